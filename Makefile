@@ -1,0 +1,56 @@
+# GNU make. Everything that is built lands in $(BUILD).
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+# Linked into the commands that use them.
+LINKED := libutf8proc libpcre2-8 libisal expat yajl
+# Opened at run time on first use, since loading them is slow: only their headers are needed.
+OPENED := libxxhash libarchive libssh2
+# Database back ends. Each one found defines FX_HAVE_sqlite3, FX_HAVE_libpq or FX_HAVE_odbc.
+DATABASES := $(foreach p,sqlite3 libpq odbc,$(shell $(PKG_CONFIG) --exists $p && echo $p))
+
+FX_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib \
+	$(DATABASES:%=-DFX_HAVE_%) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LINKED) $(OPENED) $(DATABASES)))
+FX_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LINKED)) -ldl
+
+# Only these files may use more than the architecture's base; they are chosen at run time.
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
+$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2 -mpclmul
+$(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2 -mpclmul
+endif
+
+LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c lib/*/*/*.c))
+COMMANDS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+
+all: $(COMMANDS)
+
+test-programs: $(UNIT_TESTS) $(TEST_TOOLS)
+
+$(BUILD)/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(FX_CFLAGS) $(ISA) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/libfx.a: $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(COMMANDS): $(BUILD)/bin/%: $(BUILD)/cmd/%.o $(BUILD)/libfx.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
+
+$(UNIT_TESTS): LDLIBS += $(shell $(PKG_CONFIG) --libs cmocka)
+$(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libfx.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+
+.PHONY: all test-programs clean
+.DELETE_ON_ERROR:

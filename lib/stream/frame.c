@@ -1,0 +1,241 @@
+#include <stdlib.h>
+
+#include "stream/frame.h"
+
+enum {
+	DOS_END_OF_FILE = 0x1A,
+	SHORT_REACH = 512,
+	MAX_STRAYS = 16, /* in one record; past that, none of its quotes counts */
+	MASKS = 5,
+};
+
+Framer
+fx_framer(Source *source, Dialect dialect)
+{
+	return (
+	    Framer){ .dialect = dialect, .window.source = source, .line = 1, .reach = SIZE_MAX };
+}
+
+void
+fx_free_framer(Framer *framer)
+{
+	free(framer->window.buf.ptr);
+	free(framer->starts);
+	free(framer->breaks);
+	free(framer->marks.ends);
+}
+
+/* The first set bit from `from` and before `to`, or FX_NONE. */
+static size_t
+next_bit(const uint64_t *masks, size_t from, size_t to)
+{
+	for (; from < to; from += FX_WORD - from % FX_WORD) {
+		uint64_t mask = masks[from / FX_WORD] >> from % FX_WORD;
+
+		if (mask) {
+			from += (size_t)__builtin_ctzll(mask);
+			break;
+		}
+	}
+	return from < to ? from : FX_NONE;
+}
+
+size_t
+fx_frame_separator(const Framer *framer, size_t record, size_t offset)
+{
+	return next_bit(framer->marks.separators, offset, framer->starts[record + 1]);
+}
+
+/* Reads more. At the end it makes the text close with a line end, once. */
+static bool
+fill(Framer *framer)
+{
+	Window *window = &framer->window;
+	Buffer *buf = &window->buf;
+
+	if (framer->sealed)
+		return false;
+	fx_window_fill(window);
+	while (!framer->begun && buf->len < FX_BOM.len && fx_starts(FX_BOM, fx_contents(buf)) &&
+	       fx_window_fill(window))
+		;
+	if (!framer->begun && fx_starts(fx_contents(buf), FX_BOM))
+		window->start = FX_BOM.len;
+	framer->begun = true;
+	if (window->ended) {
+		if (buf->len > window->start && buf->ptr[buf->len - 1] == DOS_END_OF_FILE)
+			buf->len--;
+		if (buf->len > window->start && buf->ptr[buf->len - 1] != '\n')
+			fx_append_byte(buf, '\n');
+		framer->sealed = true;
+	}
+	memset(fx_reserve(buf, 0), ' ', FX_SLACK);
+	return true;
+}
+
+/* Finds the whole records in the first `len` bytes. */
+static void
+mark(Framer *framer, size_t len, const Dialect *dialect)
+{
+	size_t nwords = (len + FX_WORD - 1) / FX_WORD;
+	uint64_t *masks =
+	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * nwords, sizeof *masks);
+
+	framer->marks = (Marks){ masks, masks + nwords, masks + 2 * nwords, masks + 3 * nwords,
+		masks + 4 * nwords, false, false };
+	framer->starts =
+	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
+	framer->starts[0] = 0;
+	fx_scanner()->mark((Text){ framer->bytes, len }, dialect, &framer->marks);
+	if (len % FX_WORD)
+		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
+	framer->nrecords = fx_scanner()->offsets(masks, nwords, 1, framer->starts + 1);
+
+	/* An LF may be about to follow a CR. */
+	if (framer->nrecords > 0 && framer->starts[framer->nrecords] == len &&
+	    framer->bytes[len - 1] == '\r')
+		framer->nrecords--;
+}
+
+/* Whether the byte at `at`, which is inside a value, ends a physical line. */
+static bool
+breaks_line(const char *at, char record_end)
+{
+	return *at == '\n' || (*at == '\r' && record_end == '\r' && at[1] != '\n');
+}
+
+static void
+count_lines(Framer *framer)
+{
+	const uint32_t *starts = framer->starts;
+	size_t end = starts[framer->nrecords];
+
+	framer->uneven = framer->marks.multiline || framer->dialect.form_feed;
+	if (!framer->uneven)
+		return;
+	framer->breaks = fx_grow(
+	    framer->breaks, &framer->breaks_cap, framer->nrecords + 1, sizeof *framer->breaks);
+
+	size_t at = framer->marks.multiline ? next_bit(framer->marks.escapes, 0, end) : FX_NONE;
+	int32_t breaks = framer->breaks[0] = 0;
+	for (size_t record = 1; record <= framer->nrecords; record++) {
+		char record_end = framer->bytes[starts[record] - 1];
+
+		for (; at < starts[record]; at = next_bit(framer->marks.escapes, at + 1, end))
+			breaks += breaks_line(framer->bytes + at, record_end);
+		breaks -= record_end == '\f';
+		framer->breaks[record] = breaks;
+	}
+}
+
+/* Notes the quote that opens the field in which `offset` lies, in the first record. */
+static char *
+note_stray(Framer *framer, size_t offset, bool closed)
+{
+	size_t start = 0, field = 0;
+
+	for (size_t at; (at = next_bit(framer->marks.separators, start, offset)) != FX_NONE;
+	     field++)
+		start = at + 1;
+	if (framer->stray == FX_NO_STRAY) {
+		framer->stray = closed ? FX_TEXT_AFTER_QUOTE : FX_QUOTE_NOT_CLOSED;
+		framer->stray_field = field;
+		framer->stray_line = framer->line;
+		for (size_t at = 0; at < start; at++)
+			framer->stray_line += framer->bytes[at] == '\n';
+	}
+	return memchr(framer->bytes + start, framer->dialect.quote, offset - start);
+}
+
+/*
+ * Marks the records of the first `len` bytes, stopping before one with a stray quote. If that is
+ * the first, the quote is hidden from the scanner, which then takes it for text.
+ */
+static void
+mark_sound(Framer *framer, size_t len, bool last)
+{
+	Dialect dialect = framer->dialect;
+	char *hidden[MAX_STRAYS];
+	size_t nhidden = 0;
+
+	framer->stray = FX_NO_STRAY;
+	for (;;) {
+		mark(framer, len, &dialect);
+		if (nhidden > 0)
+			framer->nrecords = fx_min(framer->nrecords, 1);
+
+		/* Near the end of an unfinished record, a flaw may be the start of a separator. */
+		size_t known = framer->nrecords > 0 ? framer->starts[framer->nrecords]
+		               : last               ? len
+		                                    : len - fx_min(len, FX_MAX_SEPARATOR);
+		size_t flaw =
+		    framer->marks.flawed ? next_bit(framer->marks.flaws, 0, known) : FX_NONE;
+
+		if (flaw == FX_NONE && (framer->nrecords > 0 || !last))
+			break;
+		framer->reach = SHORT_REACH;
+		if (framer->nrecords > 0 && flaw >= framer->starts[1]) {
+			while (framer->starts[framer->nrecords] > flaw)
+				framer->nrecords--;
+			break;
+		}
+
+		char *quote = note_stray(framer, fx_min(flaw, len), flaw != FX_NONE);
+		if (quote && dialect.quote && nhidden < MAX_STRAYS)
+			*(hidden[nhidden++] = quote) = (char)0xFF;
+		else
+			dialect.quote = dialect.escape = '\0';
+	}
+	while (nhidden > 0)
+		*hidden[--nhidden] = framer->dialect.quote;
+	if (framer->stray != FX_NO_STRAY)
+		framer->nrecords = fx_min(framer->nrecords, 1);
+}
+
+static void
+check_lengths(const Framer *framer, size_t len)
+{
+	size_t limit = fx_max_record(), record = 0;
+
+	if (len <= limit)
+		return;
+	while (record < framer->nrecords && fx_frame_record(framer, record).len <= limit)
+		record++;
+	if (record < framer->nrecords || (record == 0 && len > limit + 1))
+		fx_record_too_long(framer->window.source->name,
+		    record ? fx_frame_line(framer, record) : framer->line,
+		    framer->marks.multiline ? "a quote on this line may never be closed" : NULL);
+}
+
+void
+fx_frame_cut(Framer *framer, size_t nrecords)
+{
+	framer->nrecords = nrecords;
+}
+
+bool
+fx_frame(Framer *framer)
+{
+	if (framer->nrecords > 0) {
+		framer->line = fx_frame_line(framer, framer->nrecords);
+		framer->window.start += framer->starts[framer->nrecords];
+		framer->nrecords = 0;
+	}
+	for (;;) {
+		Text rest = fx_window_rest(&framer->window);
+		size_t reach = framer->reach, len = fx_min(rest.len, reach);
+
+		framer->bytes = rest.ptr;
+		framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
+		if (len > 0) {
+			mark_sound(framer, len, framer->sealed && len == rest.len);
+			count_lines(framer);
+			check_lengths(framer, len);
+			if (framer->nrecords > 0)
+				return true;
+			framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
+		}
+		if (len == rest.len && !fill(framer))
+			return false;
+	}
+}

@@ -1,0 +1,83 @@
+/*
+ * The framer cuts raw text into records, a block at a time. Everything that reads lines or
+ * delimited text stands on it. It passes over a BOM and a closing DOS end-of-file byte, and gives
+ * a last line its missing end. It does not check that the text is UTF-8.
+ */
+#ifndef FX_FRAME_H
+#define FX_FRAME_H
+
+#include "stream/scan.h"
+#include "stream/stream.h"
+
+/* Start with fx_framer. The dialect may change between frames. */
+typedef struct {
+	Dialect dialect;
+	Window window;
+
+	/* The frame: whole records, which last until the next fx_frame. */
+	const char *bytes;
+	uint32_t *starts; /* an offset per record, then the end */
+	size_t nrecords;
+	/*
+	 * A quote opens a field and does not close it properly. The frame is then that one record,
+	 * cut as if the quote were text; the caller decides whether that will do.
+	 */
+	enum { FX_NO_STRAY, FX_TEXT_AFTER_QUOTE, FX_QUOTE_NOT_CLOSED } stray;
+	size_t stray_field;
+	uint64_t stray_line;
+
+	Marks marks;
+	uint64_t line;   /* of the first record */
+	bool uneven;     /* some record is not exactly one line */
+	int32_t *breaks; /* if so, for each record: the lines before it, less the records */
+	size_t starts_cap, breaks_cap, marks_cap;
+	size_t reach; /* the most bytes to look at; small just after a stray quote */
+	bool begun, sealed;
+} Framer;
+
+Framer fx_framer(Source *, Dialect);
+void fx_free_framer(Framer *);
+
+/* Moves past the frame's records to the next ones, of which there is at least one; else false. */
+bool fx_frame(Framer *);
+
+/* Shortens the frame to its first records, so that the others are framed again. */
+void fx_frame_cut(Framer *, size_t nrecords);
+
+/* Appends records `from` up to `to` as lines of stream text. */
+static inline void
+fx_frame_convert(const Framer *framer, size_t from, size_t to, Buffer *buf)
+{
+	fx_scanner()->convert(
+	    buf, framer->bytes, &framer->marks, framer->starts[from], framer->starts[to]);
+}
+
+/* A record as it was written, without its line end. */
+static inline Text
+fx_frame_record(const Framer *framer, size_t record)
+{
+	const char *start = framer->bytes + framer->starts[record];
+	const char *end = framer->bytes + framer->starts[record + 1] - 1;
+
+	return (Text){ start,
+		(size_t)(end - start) - (end > start && end[0] == '\n' && end[-1] == '\r') };
+}
+
+/* The physical line on which a record starts. A form feed starts no new line. */
+static inline uint64_t
+fx_frame_line(const Framer *framer, size_t record)
+{
+	return framer->line + record + (uint64_t)(framer->uneven ? framer->breaks[record] : 0);
+}
+
+static inline Origin
+fx_frame_origin(const Framer *framer, size_t record)
+{
+	return (Origin){ fx_text(framer->window.source->name), fx_frame_line(framer, record), 0,
+		fx_frame_record(framer, record) };
+}
+
+/* The offset of the first separator of a record at or after `offset`, or FX_NONE. */
+size_t fx_frame_separator(const Framer *, size_t record, size_t offset);
+
+#endif

@@ -1,0 +1,241 @@
+/*
+ * From lines of stream text to batches. Every format becomes such text first, so each check on a
+ * record (its width, its encoding, whether it repeats the header) is made here alone.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "stream/scan.h"
+#include "stream/stream.h"
+
+enum { SEARCH_BYTES = 4096 };
+
+/* The length of the escape at `at`, or 0 if there is no such escape. An LF follows somewhere. */
+static size_t
+escape_length(const char *start, const char *at)
+{
+	if (*at != '\\')
+		return 0;
+	switch (at[1]) {
+	case 't':
+	case 'n':
+	case 'r':
+	case '\\':
+		return 2;
+	case 'x':
+		return at[2] == '0' && at[3] == '0' ? 4 : 0;
+	case 'N':
+		return (at == start || at[-1] == '\t' || at[-1] == '\n') &&
+		               (at[2] == '\t' || at[2] == '\n')
+		           ? 2
+		           : 0;
+	default:
+		return 0;
+	}
+}
+
+/* The offset of the first unknown escape or unescaped CR or NUL, or text.len. */
+static size_t
+valid_escapes(Text text)
+{
+	uint32_t found[SEARCH_BYTES + FX_WORD];
+	size_t next = 0;
+
+	for (size_t base = 0; base < text.len; base += SEARCH_BYTES) {
+		Text part = fx_slice(text, base, fx_min(text.len, base + SEARCH_BYTES));
+		size_t n =
+		    fx_scanner()->find(part, (ByteSet){ { '\\', '\r', '\0', '\0' }, 0 }, found);
+
+		for (size_t i = 0; i < n; i++) {
+			size_t at = base + found[i];
+
+			if (at >= next &&
+			    (next = at + escape_length(text.ptr, text.ptr + at)) == at)
+				return at;
+		}
+	}
+	return text.len;
+}
+
+static void
+find_bad_byte(Index *index, bool check_utf8, bool check_escapes)
+{
+	size_t from = index->starts[index->field];
+	Text rest = fx_slice(index->text, from, index->text.len);
+
+	if (check_utf8)
+		rest.len = fx_valid_utf8(rest);
+	index->bad_byte = from + (check_escapes ? valid_escapes(rest) : rest.len);
+}
+
+static Survey
+cut(Index *index, Text lines, size_t ncols)
+{
+	index->starts = fx_grow(
+	    index->starts, &index->starts_cap, lines.len + 1 + FX_WORD, sizeof *index->starts);
+	index->starts[0] = 0;
+
+	Survey survey = fx_scanner()->index(lines, index->starts + 1);
+	index->keep =
+	    fx_grow(index->keep, &index->keep_cap, survey.nlines + FX_WORD, sizeof *index->keep);
+	index->text = lines;
+	index->ncols = ncols;
+	index->nlines = survey.nlines;
+	index->line = index->field = 0;
+	index->escaped = survey.escaped;
+	return survey;
+}
+
+static Batch
+take(Index *index, size_t nrows, Reader *reader)
+{
+	Batch batch = { reader, index->text.ptr, index->starts + index->field, index->keep, nrows,
+		index->ncols, 0, index->escaped, &index->scratch };
+
+	memset(batch.keep, true, nrows);
+	fx_arena_reset(batch.scratch);
+	index->line += nrows;
+	index->field += nrows * index->ncols;
+	return batch;
+}
+
+Batch
+fx_batch_of(Index *index, Text records, size_t ncols, Reader *reader)
+{
+	Survey survey = cut(index, records, ncols);
+
+	if (survey.nfields != survey.nlines * ncols)
+		abort(); /* the caller made a ragged record */
+	return take(index, survey.nlines, reader);
+}
+
+void
+fx_index(Index *index, Text lines, size_t ncols, bool foreign)
+{
+	Survey survey = cut(index, lines, ncols);
+	bool regular = survey.nfields == survey.nlines * ncols;
+
+	/* With as many LFs as lines, one at the end of each leaves none to be anywhere else. */
+	if (regular)
+		for (size_t field = ncols; field <= survey.nfields && ncols > 0; field += ncols)
+			regular &= lines.ptr[index->starts[field] - 1] == '\n';
+	index->regular = regular;
+	index->foreign = foreign;
+	find_bad_byte(index, !survey.utf8, foreign && (survey.escaped || survey.controls));
+}
+
+static size_t
+count_fields(const Index *index, size_t first)
+{
+	size_t n = 1;
+
+	while (index->text.ptr[index->starts[first + n] - 1] != '\n')
+		n++;
+	return n;
+}
+
+static uint64_t
+first_bytes(const char *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof word);
+	return word;
+}
+
+Batch
+fx_take_sound(Index *index, Text header, Reader *reader)
+{
+	const char *bytes = index->text.ptr;
+	size_t ncols = index->ncols, most = index->nlines - index->line, nrows = 0;
+	uint64_t lead = 0, lead_mask = 0; /* a quick test on the header's first bytes */
+
+	if (header.ptr && ncols > 1) {
+		memcpy(&lead, header.ptr, fx_min(header.len, sizeof lead));
+		memset(&lead_mask, 0xFF, fx_min(header.len, sizeof lead));
+	} else {
+		lead = 1;
+	}
+	for (size_t field = index->field; nrows < most; nrows++, field += ncols) {
+		if (!index->regular && count_fields(index, field) != ncols)
+			break;
+
+		size_t start = index->starts[field], end = index->starts[field + ncols];
+		if (end > index->bad_byte)
+			break;
+		if ((first_bytes(bytes + start) & lead_mask) == lead &&
+		    fx_equal(fx_slice(index->text, start, end), header))
+			break;
+	}
+	return take(index, nrows, reader);
+}
+
+Flaw
+fx_take_flawed(Index *index)
+{
+	const uint32_t *starts = index->starts + index->field;
+	size_t nfields = count_fields(index, index->field);
+	Flaw flaw = { nfields == index->ncols ? FX_REPEATED_HEADER : FX_RAGGED,
+		fx_slice(index->text, starts[0], starts[nfields]), nfields, 0 };
+
+	index->line++;
+	index->field += nfields;
+	if (index->bad_byte < starts[nfields]) {
+		flaw.kind = index->text.ptr[index->bad_byte] & 0x80 ? FX_NOT_UTF8 : FX_BAD_ESCAPE;
+		while (starts[flaw.col + 1] <= index->bad_byte)
+			flaw.col++;
+		find_bad_byte(index, true, index->foreign);
+	}
+	return flaw;
+}
+
+static Text
+flawed_field(Flaw flaw)
+{
+	Text rest = fx_slice(flaw.text, 0, flaw.text.len - 1);
+
+	for (size_t col = 0;; col++) {
+		const char *tab = memchr(rest.ptr, '\t', rest.len);
+		size_t len = tab ? (size_t)(tab - rest.ptr) : rest.len;
+
+		if (!tab || col == flaw.col)
+			return fx_slice(rest, 0, len);
+		rest = fx_slice(rest, len + 1, rest.len);
+	}
+}
+
+const char *
+fx_flaw_reason(Flaw flaw, Header header, const char *ragged_hint)
+{
+	static _Thread_local char reason[1024];
+	const char *column = flaw.col < header.ncols ? header.names[flaw.col].ptr : "the record";
+
+	switch (flaw.kind) {
+	case FX_RAGGED:
+		snprintf(reason, sizeof reason, "expected %zu field%s, found %zu%s", header.ncols,
+		    fx_plural(header.ncols), flaw.nfields, ragged_hint);
+		break;
+	case FX_NOT_UTF8:
+		snprintf(reason, sizeof reason,
+		    "%.200s: %s is not UTF-8; name the encoding, as in fxread --encoding windows-1252",
+		    column, fx_show(flawed_field(flaw)));
+		break;
+	case FX_BAD_ESCAPE:
+		snprintf(reason, sizeof reason,
+		    "%.200s: %s is not escaped as in a stream; read other text with fxread", column,
+		    fx_show(flawed_field(flaw)));
+		break;
+	case FX_REPEATED_HEADER:
+		return "the header is repeated, as if two inputs were glued together; read them with fxread A B";
+	}
+	return reason;
+}
+
+void
+fx_free_index(Index *index)
+{
+	free(index->starts);
+	free(index->keep);
+	fx_arena_free(&index->scratch);
+	*index = (Index){ 0 };
+}

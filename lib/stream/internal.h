@@ -1,0 +1,16 @@
+/* What the files of this folder share with each other alone. */
+#ifndef FX_STREAM_INTERNAL_H
+#define FX_STREAM_INTERNAL_H
+
+#include "stream/text.h"
+
+bool fx_on_main_thread(void);
+void fx_mark_stream(void);       /* standard output is a stream from here on */
+bool fx_written_by_fx(int fd);   /* a pipe to which a command has written a stream's header */
+void fx_flush_whole_lines(void); /* what standard output holds, as far as it can be written */
+void fx_rejects_to(const char *path);
+void fx_rejects_limit(uint64_t most);
+void fx_rejects_flush(void);
+void fx_rejects_finish(void);
+
+#endif

@@ -1,0 +1,97 @@
+/* Memory. Running out of it is fatal, so no caller checks. */
+#ifndef FX_MEMORY_H
+#define FX_MEMORY_H
+
+#include "stream/text.h"
+
+/* Bytes that may be read or scribbled on past the end of a Buffer, a Batch or an Arena's Text. */
+enum { FX_SLACK = 128 };
+
+void *fx_alloc(size_t count, size_t size); /* zeroed */
+void *fx_resize(void *, size_t count, size_t size);
+void *fx_grow(void *, size_t *capacity, size_t count, size_t size); /* to at least count items */
+char *fx_string(Text);                                              /* a copy that ends in NUL */
+char *fx_format(const char *fmt, ...) FX_PRINTF(1);
+
+/* Bytes that grow. Start with { 0 }, and end with free(ptr). */
+typedef struct {
+	char *ptr;
+	size_t len, cap;
+} Buffer;
+
+void fx_enlarge(Buffer *, size_t extra);
+void fx_appendf(Buffer *, const char *fmt, ...) FX_PRINTF(2); /* leaves a NUL after the end */
+void fx_append_count(Buffer *, uint64_t);
+
+/* Where the next `extra` bytes go. The caller adds what it wrote to len. */
+static inline char *
+fx_reserve(Buffer *buf, size_t extra)
+{
+	if (buf->cap - buf->len < extra + FX_SLACK)
+		fx_enlarge(buf, extra);
+	return buf->ptr + buf->len;
+}
+
+static inline void
+fx_append(Buffer *buf, Text text)
+{
+	char *to = fx_reserve(buf, text.len);
+
+	if (text.len > 0)
+		memcpy(to, text.ptr, text.len);
+	buf->len += text.len;
+}
+
+static inline void
+fx_append_byte(Buffer *buf, char byte)
+{
+	*fx_reserve(buf, 1) = byte;
+	buf->len++;
+}
+
+static inline Text
+fx_contents(const Buffer *buf)
+{
+	return (Text){ buf->ptr ? buf->ptr : "", buf->len };
+}
+
+/* A copy for short runs, which overshoots: both sides need FX_SLACK. Returns the end of the copy.
+ */
+static inline char *
+fx_copy(char *restrict to, const char *restrict from, size_t len)
+{
+	memcpy(to, from, 32);
+	if (len > 32) {
+		memcpy(to + 32, from + 32, 96);
+		if (len > 128)
+			memcpy(to + 128, from + 128, len - 128);
+	}
+	return to + len;
+}
+
+/* Many small allocations that never move and are released together. Start with { 0 }. */
+typedef struct {
+	struct ArenaChunk *chunks;
+	char *next;
+	size_t room;
+	size_t size; /* bytes held, for a memory budget */
+} Arena;
+
+void fx_arena_extend(Arena *, size_t len);
+void fx_arena_reset(Arena *); /* keeps one chunk for reuse */
+void fx_arena_free(Arena *);
+
+static inline char *
+fx_arena_bytes(Arena *arena, size_t len)
+{
+	if (arena->room <= len)
+		fx_arena_extend(arena, len);
+	arena->room -= len;
+	arena->next += len;
+	return arena->next - len;
+}
+
+void *fx_arena_alloc(Arena *, size_t size); /* zeroed, and aligned for any type */
+Text fx_arena_copy(Arena *, Text);          /* NULL stays NULL */
+
+#endif

@@ -1,0 +1,181 @@
+/* Bad records: the end of the run or, with --rejects, rows of a CSV of path,line,reason,record. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stream/internal.h"
+#include "stream/stream.h"
+
+enum { REASON_BYTES = 1024 };
+
+static const char *path;
+static int fd = -1;
+static bool headed;
+static Buffer pending;
+static uint64_t nrejected, naccepted, limit = UINT64_MAX;
+
+void
+fx_rejects_to(const char *file)
+{
+	path = file;
+}
+
+void
+fx_rejects_limit(uint64_t most)
+{
+	limit = most;
+}
+
+bool
+fx_rejecting(void)
+{
+	return path != NULL;
+}
+
+/* Several commands may share the file. The lock keeps it to one header and to whole rows. */
+void
+fx_rejects_flush(void)
+{
+	Text rows = fx_contents(&pending);
+	struct stat st;
+
+	if (rows.len == 0)
+		return;
+	pending.len = 0;
+	if (fd < 0 && (fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) < 0)
+		fx_die_errno("%s", path);
+	flock(fd, LOCK_EX);
+	if (fstat(fd, &st) < 0)
+		fx_die_errno("%s", path);
+
+	bool first = S_ISREG(st.st_mode) ? st.st_size == 0 : !headed;
+	if ((first && !fx_write_all(fd, FX_TEXT("path,line,reason,record\n"))) ||
+	    !fx_write_all(fd, rows)) {
+		int cause = errno;
+
+		if (S_ISREG(st.st_mode) && ftruncate(fd, st.st_size) < 0)
+			fx_notice("%s may end in part of a row", path);
+		errno = cause;
+		fx_die_errno("%s", path);
+	}
+	headed = true;
+	flock(fd, LOCK_UN);
+}
+
+static void
+append_cell(Text value, char after)
+{
+	bool plain = true;
+
+	for (size_t at = 0; at < value.len && plain; at++)
+		plain = !strchr(",\"\r\n", value.ptr[at]);
+	if (plain)
+		fx_append(&pending, value);
+	else
+		fx_append_quoted(&pending, value, '"');
+	fx_append_byte(&pending, after);
+}
+
+static _Noreturn void
+die_at(Origin origin, const char *reason)
+{
+	if (origin.record > 0)
+		fx_die("record %" PRIu64 " (%s): %s", origin.record, fx_show(origin.text), reason);
+	if (origin.line > 0)
+		fx_die("%.*s:%" PRIu64 ": %s", (int)origin.path.len,
+		    origin.path.ptr ? origin.path.ptr : "", origin.line, reason);
+	fx_die("record %s: %s", fx_show(origin.text), reason);
+}
+
+static void
+set_aside(Origin origin, const char *reason)
+{
+	if (!path)
+		die_at(origin, reason);
+	append_cell(origin.path, ',');
+	fx_append_count(&pending, origin.line);
+	fx_append_byte(&pending, ',');
+	append_cell(fx_text(reason), ',');
+	append_cell(origin.text, '\n');
+	if (++nrejected > limit)
+		die_at(origin, fx_format("%s (more than --max-rejects %" PRIu64 "; see %s)", reason,
+		                   limit, path));
+	if (pending.len >= FX_BLOCK)
+		fx_rejects_flush();
+}
+
+Origin
+fx_origin(const Batch *batch, size_t row)
+{
+	if (batch->reader)
+		return batch->reader->origin(batch->reader, row);
+	return (Origin){ .text = fx_fields(batch, row, 0, batch->ncols) };
+}
+
+void
+fx_reject(Batch *batch, size_t row, const char *fmt, ...)
+{
+	char reason[REASON_BYTES];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(reason, sizeof reason, fmt, args);
+	va_end(args);
+	set_aside(fx_origin(batch, row), reason);
+	batch->keep[row] = false;
+	batch->nrejected++;
+}
+
+void
+fx_reject_at(Origin origin, const char *fmt, ...)
+{
+	char reason[REASON_BYTES];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(reason, sizeof reason, fmt, args);
+	va_end(args);
+	set_aside(origin, reason);
+}
+
+void
+fx_die_at(Origin origin, const char *fmt, ...)
+{
+	char reason[REASON_BYTES];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(reason, sizeof reason, fmt, args);
+	va_end(args);
+	die_at(origin, reason);
+}
+
+void
+fx_count_accepted(uint64_t count)
+{
+	naccepted += count;
+}
+
+void
+fx_check_accepted(void)
+{
+	fx_rejects_flush();
+	if (fd >= 0 && fdatasync(fd) < 0 && errno != EINVAL && errno != EROFS)
+		fx_die_errno("%s", path);
+	if (nrejected > 0 && naccepted == 0)
+		fx_die("every record was rejected (%" PRIu64 "); see %s", nrejected, path);
+}
+
+void
+fx_rejects_finish(void)
+{
+	fx_check_accepted();
+	if (nrejected > 0)
+		fx_notice(
+		    "%" PRIu64 " record%s rejected; see %s", nrejected, fx_plural(nrejected), path);
+}

@@ -1,0 +1,88 @@
+#include "stream/scan.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+
+typedef struct {
+	__m256i low, high;
+} Word;
+
+static inline Word
+load(const char *bytes)
+{
+	return (Word){ _mm256_loadu_si256((const void *)bytes),
+		_mm256_loadu_si256((const void *)(bytes + 32)) };
+}
+
+static inline uint64_t
+mask_of(__m256i low, __m256i high)
+{
+	return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+}
+
+static inline uint64_t
+equal(Word word, char byte)
+{
+	__m256i all = _mm256_set1_epi8(byte);
+
+	return mask_of(_mm256_cmpeq_epi8(word.low, all), _mm256_cmpeq_epi8(word.high, all));
+}
+
+static inline uint64_t
+less(Word word, int8_t bound)
+{
+	__m256i all = _mm256_set1_epi8(bound);
+
+	return mask_of(_mm256_cmpgt_epi8(all, word.low), _mm256_cmpgt_epi8(all, word.high));
+}
+
+static inline __m256i
+put_half(__m256i half, uint32_t where, char byte)
+{
+	const __m256i owner =
+	    _mm256_set_epi64x(0x0303030303030303, 0x0202020202020202, 0x0101010101010101, 0);
+	const __m256i bit = _mm256_set1_epi64x((long long)0x8040201008040201);
+	__m256i spread =
+	    _mm256_and_si256(_mm256_shuffle_epi8(_mm256_set1_epi32((int)where), owner), bit);
+
+	return _mm256_blendv_epi8(half, _mm256_set1_epi8(byte), _mm256_cmpeq_epi8(spread, bit));
+}
+
+#define HAVE_PUT
+static inline Word
+put(Word word, uint64_t where, char byte)
+{
+	return (Word){ put_half(word.low, (uint32_t)where, byte),
+		put_half(word.high, (uint32_t)(where >> 32), byte) };
+}
+
+static inline char *
+squeeze_eight(char *to, __m128i bytes, uint8_t keep)
+{
+	_mm_storel_epi64(
+	    (void *)to, _mm_shuffle_epi8(bytes, _mm_loadl_epi64((void *)fx_set_bits[keep])));
+	return to + __builtin_popcount(keep);
+}
+
+static inline char *
+squeeze_half(char *to, __m256i half, uint32_t keep)
+{
+	__m128i low = _mm256_castsi256_si128(half), high = _mm256_extracti128_si256(half, 1);
+
+	to = squeeze_eight(to, low, (uint8_t)keep);
+	to = squeeze_eight(to, _mm_srli_si128(low, 8), (uint8_t)(keep >> 8));
+	to = squeeze_eight(to, high, (uint8_t)(keep >> 16));
+	return squeeze_eight(to, _mm_srli_si128(high, 8), (uint8_t)(keep >> 24));
+}
+
+#define HAVE_SQUEEZE
+static inline void
+squeeze(char *to, Word word, uint64_t keep)
+{
+	squeeze_half(squeeze_half(to, word.low, (uint32_t)keep), word.high, (uint32_t)(keep >> 32));
+}
+
+#include "stream/scan_loops.h"
+
+const Scanner fx_scan_avx2 = SCANNER("avx2");
+#endif

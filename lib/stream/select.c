@@ -1,0 +1,144 @@
+/* Copying chosen rows and columns, in the longest runs there are. */
+#include <stdlib.h>
+
+#include "stream/stream.h"
+
+/* Columns `from` up to `to`, or those bytes of the constants. */
+struct Span {
+	size_t from, to;
+	bool constant;
+};
+
+static void
+add_span(Selection *selection, struct Span span)
+{
+	struct Span *last = selection->nspans ? &selection->spans[selection->nspans - 1] : NULL;
+
+	if (last && last->constant == span.constant && last->to == span.from) {
+		last->to = span.to;
+		return;
+	}
+	selection->spans =
+	    fx_grow(selection->spans, &selection->cap, selection->nspans + 1, sizeof span);
+	selection->spans[selection->nspans++] = span;
+}
+
+void
+fx_select_column(Selection *selection, size_t col)
+{
+	add_span(selection, (struct Span){ col, col + 1, false });
+}
+
+void
+fx_select_constant(Selection *selection, Text field)
+{
+	size_t from = selection->constants.len;
+
+	fx_put_field(&selection->constants, field);
+	add_span(selection, (struct Span){ from, selection->constants.len, true });
+}
+
+void
+fx_free_selection(Selection *selection)
+{
+	free(selection->spans);
+	free(selection->constants.ptr);
+	*selection = (Selection){ 0 };
+}
+
+bool
+fx_selects_all(const Selection *selection, size_t ncols)
+{
+	const struct Span *span = selection->spans;
+
+	return selection->nspans == 1 && !span->constant && span->from == 0 && span->to == ncols;
+}
+
+void
+fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
+{
+	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
+	const struct Span *spans = selection->spans, *end = spans + selection->nspans;
+	const char *bytes = batch->bytes, *constants = selection->constants.ptr;
+	const uint32_t *starts = batch->starts;
+	const bool *keep = batch->keep;
+	size_t nrows = batch->nrows, ncols = batch->ncols;
+	Buffer out = *buf;
+
+	for (size_t row = 0; row < nrows; row++, starts += ncols) {
+		if (!keep[row])
+			continue;
+		for (const struct Span *span = spans; span < end; span++) {
+			size_t from = span->constant ? span->from : starts[span->from];
+			size_t len = (span->constant ? span->to : starts[span->to]) - from;
+
+			if (out.cap - out.len < len + FX_SLACK) {
+				buf->len = out.len;
+				fx_enlarge(buf, len);
+				out = *buf;
+			}
+			fx_copy(out.ptr + out.len, (span->constant ? constants : bytes) + from,
+			    len)[-1] = '\t';
+			out.len += len;
+		}
+		fx_end_record(&out);
+	}
+	buf->len = out.len;
+}
+
+void
+fx_write_kept(Writer *out, const Batch *batch)
+{
+	const bool *keep = batch->keep, *end = keep + batch->nrows;
+
+	for (const bool *from = keep, *to; (from = memchr(from, true, (size_t)(end - from)));
+	     from = to) {
+		if (!(to = memchr(from, false, (size_t)(end - from))))
+			to = end;
+
+		Text run = fx_rows(batch, (size_t)(from - keep), (size_t)(to - keep));
+		if (run.len < FX_BLOCK / 4) {
+			fx_copy(fx_reserve(&out->buf, run.len), run.ptr, run.len);
+			out->buf.len += run.len;
+		} else {
+			fx_write(out, run);
+		}
+	}
+	fx_drain(out);
+}
+
+Columns
+fx_choose_columns(Header header, const char *keep, const char *drop)
+{
+	if (keep && drop)
+		fx_usage("give -c or -x, not both");
+	if (keep)
+		return fx_columns(header, keep);
+
+	Columns dropped = drop ? fx_columns(header, drop) : (Columns){ 0 };
+	Columns kept = { fx_alloc(header.ncols, sizeof *kept.at), 0 };
+	bool *gone = fx_alloc(header.ncols, sizeof *gone);
+
+	for (size_t i = 0; i < dropped.count; i++)
+		gone[dropped.at[i]] = true;
+	for (size_t col = 0; col < header.ncols; col++)
+		if (!gone[col])
+			kept.at[kept.count++] = col;
+	if (kept.count == 0 && header.ncols > 0)
+		fx_usage("-x leaves no column");
+	free(dropped.at);
+	free(gone);
+	return kept;
+}
+
+Header
+fx_select_columns(Selection *selection, Header header, Columns columns)
+{
+	Header selected = { 0 };
+
+	for (size_t i = 0; i < columns.count; i++) {
+		fx_select_column(selection, columns.at[i]);
+		fx_add_column(&selected, header.names[columns.at[i]]);
+	}
+	return selected;
+}

@@ -1,0 +1,79 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "stream/internal.h"
+#include "stream/stream.h"
+
+enum {
+	PIPE_BYTES = 1 << 20,
+	LARGEST_READ = 4 << 20,
+	PATIENCE_MS = 10, /* for more of a long record, before what has come is looked at again */
+};
+
+bool
+fx_source_ready(const Source *source, int wait_ms)
+{
+	struct pollfd in = { source->fd, POLLIN, 0 };
+
+	return !source->live || poll(&in, 1, wait_ms) > 0;
+}
+
+static size_t
+read_descriptor(Source *source, char *to, size_t room)
+{
+	ssize_t got;
+
+	if (source->live && fx_on_main_thread() && fx_stdout()->buf.len > 0 &&
+	    !fx_source_ready(source, 0))
+		fx_flush(fx_stdout());
+	while ((got = read(source->fd, to, room)) < 0)
+		if (errno == EAGAIN)
+			fx_source_ready(source, -1);
+		else if (errno != EINTR)
+			fx_die_errno("%s", source->name);
+	if (got == 0 && source->live && fx_left_unfinished(source->fd))
+		fx_die("%s: the command that wrote it failed or was killed", source->name);
+	return (size_t)got;
+}
+
+Source
+fx_source(int fd, const char *name)
+{
+	struct stat st;
+
+	if (fstat(fd, &st) < 0)
+		fx_die_errno("%s", name);
+	if (S_ISFIFO(st.st_mode))
+		fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES); /* only faster, so it may fail */
+	return (Source){ read_descriptor, name, fd, !S_ISREG(st.st_mode) };
+}
+
+/*
+ * The caller looks through the whole window after each call. So that a long record does not cost
+ * its square, the window grows in proportion to what it holds, unless the source has gone quiet.
+ */
+bool
+fx_window_fill(Window *window)
+{
+	Buffer *buf = &window->buf;
+	Source *source = window->source;
+	size_t held = buf->len - window->start;
+	size_t enough = held + (held < FX_BLOCK ? 1 : fx_min(held, LARGEST_READ));
+
+	if (window->start > 0)
+		memmove(buf->ptr, buf->ptr + window->start, held);
+	buf->len = held;
+	window->start = 0;
+	while (!window->ended) {
+		size_t got = source->read(source, fx_reserve(buf, FX_BLOCK), FX_BLOCK);
+
+		buf->len += got;
+		window->ended = got == 0;
+		if (buf->len >= enough || !fx_source_ready(source, PATIENCE_MS))
+			break;
+	}
+	return buf->len > held;
+}

@@ -1,0 +1,238 @@
+/*
+ * The record stream of fx-stream(5). On error these functions report, mark the output failed, and
+ * exit. A *field* is text as it stands in the stream, for copying; a *value* is a field unescaped,
+ * for looking at. Equal values have equal fields.
+ */
+#ifndef FX_STREAM_H
+#define FX_STREAM_H
+
+#include "stream/command.h"
+#include "stream/io.h"
+
+#define FX_NONE SIZE_MAX
+#define FX_NULL_FIELD FX_TEXT("\\N")
+
+/* Columns. Names are values, and end in NUL. With no columns, there was no input. */
+
+typedef struct {
+	Text *names;
+	size_t ncols;
+	struct NameTable *table;
+} Header;
+
+/* Start with { 0 }. The name is copied; if blank it becomes c3, and if taken, name_2. */
+size_t fx_add_column(Header *, Text name);
+Header fx_copy_header(Header);
+void fx_free_header(Header *);
+
+size_t fx_exact_column(Header, Text name); /* or FX_NONE */
+size_t fx_find_column(Header, Text name);  /* exactly, else ignoring case, else FX_NONE */
+size_t fx_column(Header, Text name);       /* else an error; 0 if there was no input */
+
+typedef struct {
+	size_t *at;
+	size_t count;
+} Columns;
+
+/* The items of a comma-separated list, trimmed; [a,b] is one item. False after the last. */
+bool fx_next_item(Text *list, Text *item);
+Columns fx_columns(Header, const char *list); /* none if there was no input */
+
+/* Records. */
+
+typedef struct Reader Reader;
+
+/* Whole records of valid UTF-8, followed by FX_SLACK. They last until the next fx_read. */
+typedef struct {
+	Reader *reader; /* knows where each row came from; may be NULL */
+	const char *bytes;
+	const uint32_t *starts; /* an offset per field, row by row, then the end */
+	bool *keep;             /* a flag per row; only the readers of lib/format clear any */
+	size_t nrows, ncols;
+	size_t nrejected;
+	bool escaped;   /* whether any field may hold a backslash */
+	Arena *scratch; /* lasts as long as the batch */
+} Batch;
+
+/* Where a record came from. */
+typedef struct {
+	Text path;
+	uint64_t line;   /* physical, from 1 */
+	uint64_t record; /* if not 0, the place is better told by this number and the text */
+	Text text;       /* as it was, without its line end */
+} Origin;
+
+/* Each format embeds this first in its own reader. Rows are those of the latest batch. */
+struct Reader {
+	Header header;
+	bool (*read)(Reader *, Batch *);
+	Origin (*origin)(Reader *, size_t row);
+	void (*close)(Reader *); /* frees the reader and its header, but not its Source */
+};
+
+Reader *fx_stream_in(void);         /* standard input, with a hint if that is raw CSV */
+Reader *fx_stream_reader(Source *); /* both read the header at once */
+
+/* False at a successful end. A batch may have no rows. */
+static inline bool
+fx_read(Reader *reader, Batch *batch)
+{
+	return reader->read(reader, batch);
+}
+
+/* Fields `from` up to `to` of a row, with the TABs between them. */
+static inline Text
+fx_fields(const Batch *batch, size_t row, size_t from, size_t to)
+{
+	const uint32_t *starts = batch->starts + row * batch->ncols;
+
+	return (Text){ batch->bytes + starts[from], starts[to] - starts[from] - 1 };
+}
+
+static inline Text
+fx_field(const Batch *batch, size_t row, size_t col)
+{
+	return fx_fields(batch, row, col, col + 1);
+}
+
+/* Rows `from` up to `to`, each with its LF. */
+static inline Text
+fx_rows(const Batch *batch, size_t from, size_t to)
+{
+	uint32_t start = batch->starts[from * batch->ncols];
+
+	return (Text){ batch->bytes + start, batch->starts[to * batch->ncols] - start };
+}
+
+static inline bool
+fx_is_null_field(Text field)
+{
+	return field.len == 2 && field.ptr[0] == '\\' && field.ptr[1] == 'N';
+}
+
+Text fx_unescape(Text field, Arena *); /* the field itself if it holds no escape */
+
+static inline Text
+fx_value(const Batch *batch, size_t row, size_t col)
+{
+	Text field = fx_field(batch, row, col);
+
+	return batch->escaped ? fx_unescape(field, batch->scratch) : field;
+}
+
+/* Making records. Each field is put with a TAB after it, and fx_end_record turns the last to LF. */
+
+Writer *fx_stream_out(Header); /* standard output, with the header put */
+void fx_put_header(Buffer *, Header);
+void fx_put_value(Buffer *, Text value);
+void fx_append_escaped(Buffer *, Text value); /* part of a field: no TAB follows */
+
+/* For TAB, LF, CR, NUL or backslash. Writes four bytes, and returns the end of the escape. */
+static inline char *
+fx_escape_byte(char *to, char byte)
+{
+	static const char codes[16] = {
+		['\0'] = 'x', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\\' % 16] = '\\'
+	};
+
+	memcpy(to, (char[]){ '\\', codes[byte & 15], '0', '0' }, 4);
+	return to + (byte ? 2 : 4);
+}
+
+static inline void
+fx_put_field(Buffer *buf, Text field)
+{
+	fx_append(buf, field);
+	fx_append_byte(buf, '\t');
+}
+
+/* Faster than fx_put_field, for fields that FX_SLACK follows, such as those of a batch. */
+static inline void
+fx_put_fields(Buffer *buf, Text fields)
+{
+	*fx_copy(fx_reserve(buf, fields.len + 1), fields.ptr, fields.len) = '\t';
+	buf->len += fields.len + 1;
+}
+
+static inline void
+fx_put_count(Buffer *buf, uint64_t count)
+{
+	fx_append_count(buf, count);
+	fx_append_byte(buf, '\t');
+}
+
+static inline void
+fx_end_record(Buffer *buf)
+{
+	buf->ptr[buf->len - 1] = '\n';
+}
+
+void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
+
+/* A way to rearrange columns, as runs of neighbours and constant fields. Start with { 0 }. */
+typedef struct {
+	struct Span *spans;
+	size_t nspans, cap;
+	Buffer constants;
+} Selection;
+
+void fx_select_column(Selection *, size_t col);
+void fx_select_constant(Selection *, Text field);
+void fx_free_selection(Selection *);
+bool fx_selects_all(const Selection *, size_t ncols);
+void fx_put_selected(Buffer *, const Selection *, const Batch *); /* a record per kept row */
+
+/* Follows -c `keep` or -x `drop`, either or both of which may be NULL. */
+Columns fx_choose_columns(Header, const char *keep, const char *drop);
+Header fx_select_columns(Selection *, Header, Columns); /* returns the resulting header */
+
+/* Cuts lines of stream text into batches. Start with { 0 }. */
+typedef struct {
+	Text text;
+	size_t ncols;
+	uint32_t *starts;
+	bool *keep;
+	size_t starts_cap, keep_cap;
+	size_t nlines, line, field; /* the next line and its first field */
+	size_t bad_byte;            /* the offset of the next one, or text.len */
+	bool regular;               /* every line has ncols fields */
+	bool escaped, foreign;
+	Arena scratch;
+} Index;
+
+/* The batch for records that the program made itself. FX_SLACK must follow them. */
+Batch fx_batch_of(Index *, Text records, size_t ncols, Reader *);
+void fx_free_index(Index *);
+
+/*
+ * For lines that may be bad: fx_index, then fx_take_sound and fx_take_flawed in turn until
+ * line == nlines. `foreign` text was escaped by someone else. `header` is a line that no record
+ * may repeat, or NULL.
+ */
+typedef struct {
+	enum { FX_RAGGED, FX_NOT_UTF8, FX_BAD_ESCAPE, FX_REPEATED_HEADER } kind;
+	Text text; /* the line, with its LF */
+	size_t nfields;
+	size_t col; /* of a bad byte */
+} Flaw;
+
+void fx_index(Index *, Text lines, size_t ncols, bool foreign);
+Batch fx_take_sound(Index *, Text header, Reader *); /* no rows if the next line is flawed */
+Flaw fx_take_flawed(Index *);
+const char *fx_flaw_reason(Flaw, Header, const char *ragged_hint); /* lasts until the next call */
+
+/* Bad records. Without --rejects, to reject one is fatal. */
+
+Origin fx_origin(const Batch *, size_t row);
+bool fx_rejecting(void);
+void fx_reject(Batch *, size_t row, const char *fmt, ...) FX_PRINTF(3); /* clears keep[row] */
+void fx_reject_at(Origin, const char *fmt, ...) FX_PRINTF(2);           /* one in no batch */
+_Noreturn void fx_die_at(Origin, const char *fmt, ...) FX_PRINTF(2);    /* even with --rejects */
+
+/* A command with --rejects counts the records that it did not reject: with none, it fails. */
+void fx_count_accepted(uint64_t);
+void fx_check_accepted(void); /* fx_finish does this; call it before a commit too */
+
+void fx_append_quoted(Buffer *, Text value, char quote); /* as in CSV */
+
+#endif

@@ -1,0 +1,42 @@
+/* What JSON and XML output share: a record is its values, escaped, among fixed pieces of markup. */
+#ifndef FX_MARKUP_H
+#define FX_MARKUP_H
+
+#include "stream/scan.h"
+#include "stream/stream.h"
+
+typedef struct {
+	ByteSet special; /* what cannot be copied as it is: a backslash and all below a space too */
+	void (*append)(Buffer *, Text value);
+} Escaping;
+
+/* How a column is written. A value stands between `open` and `close`; `null` replaces all three. */
+typedef struct {
+	Text open, close, null;
+	bool number; /* the value has to be one, and empty is NULL */
+} Tags;
+
+/* Start with the first three members, then add text and columns in the order of a record. */
+typedef struct Markup Markup;
+struct Markup {
+	const Escaping *escaping;
+	Header header;
+	size_t
+	    skip; /* bytes left off the first record, such as a comma that parts it from others */
+
+	struct Slot *slots;
+	size_t nslots, cap;
+	Buffer pieces;
+	size_t joint; /* where the markup that follows the last value starts in `pieces` */
+	Arena nulls;
+};
+
+void fx_markup_text(Markup *, Text);
+void fx_markup_column(Markup *, Tags);
+void fx_put_marked_up(Writer *, Markup *, const Batch *);
+void fx_free_markup(Markup *);
+
+/* Appends a value as the text of an XML element. XML must be able to hold it. */
+void fx_append_xml(Buffer *, Text value);
+
+#endif

@@ -47,6 +47,9 @@ $(UNIT_TESTS): LDLIBS += $(shell $(PKG_CONFIG) --libs cmocka)
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libfx.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
 
+$(BUILD)/scripts/benchmarks/sample: %: %.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
 clean:
 	rm -rf $(BUILD)
 

@@ -1,0 +1,12 @@
+# The data that every area shares. sample.c describes the shapes.
+
+for shape in main quoted crlf semicolons narrow wide tiny huge unicode escapes; do
+	input $shape.csv "sample $shape"
+done
+input tenth.csv 'sample main 200000'
+input hundred.csv 'sample main 100'
+input main.fx 'fxread $data/main.csv'
+input small-files 'mkdir $out && cd $out && sample main 200000 | awk "
+	NR == 1 { header = \$0; next }
+	NR % 20 == 2 { close(file); file = sprintf(\"%05d.csv\", n++); print header >file }
+	{ print >file }"'

@@ -1,0 +1,165 @@
+/*
+ * Exact decimals of up to 38 digits. A function that can fail returns a *reason*, or NULL if all is
+ * well. A reason is a lasting string that reads on from the value: "x" is not a number.
+ */
+#ifndef FX_DECIMAL_H
+#define FX_DECIMAL_H
+
+#include "stream/memory.h"
+
+enum {
+	FX_DIGITS = 38,
+	FX_DECIMAL_BYTES = 48, /* room for fx_format_decimal */
+};
+
+__extension__ typedef __int128 Units __attribute__((aligned(8)));
+
+/* units / 10^scale, with |units| < 10^38 and scale from 0 to 38. 1.10 keeps its scale of 2. */
+typedef struct {
+	Units units;
+	int scale;
+} Decimal;
+
+#define FX_NULL_DECIMAL ((Decimal){ 0, -1 }) /* for holding only: no function here takes it */
+
+static inline bool
+fx_is_null_decimal(Decimal number)
+{
+	return number.scale < 0;
+}
+
+/* Whether sums and products of two such cannot overflow. */
+static inline bool
+fx_is_small(Decimal number)
+{
+	return number.units == (int64_t)number.units;
+}
+
+/* Reading. A number may have a sign, a bare point, an exponent and spaces around it. */
+
+const char *fx_parse_any_decimal(Text, Decimal *);
+
+/* Only the commonest spelling: up to 18 digits, perhaps with a minus and a point. */
+static inline bool
+fx_parse_short_decimal(Text text, Decimal *number)
+{
+	if (text.len - 1 >= 19)
+		return false;
+
+	bool negative = *text.ptr == '-';
+	size_t point = 0; /* the offset after it */
+	uint64_t units = 0;
+
+	for (size_t at = negative; at < text.len; at++) {
+		unsigned digit = (unsigned)(uint8_t)text.ptr[at] - '0';
+
+		if (digit <= 9)
+			units = 10 * units + digit;
+		else if (text.ptr[at] == '.' && !point)
+			point = at + 1;
+		else
+			return false;
+	}
+	if (text.len - negative - (point > 0) - 1 >= 18)
+		return false;
+	number->units = negative ? -(int64_t)units : (int64_t)units;
+	number->scale = point ? (int)(text.len - point) : 0;
+	return true;
+}
+
+static inline const char *
+fx_parse_decimal(Text text, Decimal *number)
+{
+	return fx_parse_short_decimal(text, number) ? NULL : fx_parse_any_decimal(text, number);
+}
+
+/* $1,234.50, (30.00), 30.00- and 30.00CR. With a `point` of ',' it reads 1.234,50. */
+const char *fx_parse_money(Text, char point, Decimal *);
+
+/* Digits with `places` implied decimals, and perhaps a sign, at either end or overpunched. */
+const char *fx_parse_implied(Text, int places, Decimal *);
+
+/*
+ * A number of any length, taken apart: 0.DIGITS times 10^exponent. Its digits are `head` and then
+ * `tail`, without zeros at either end. Zero has no digits, sign or exponent.
+ */
+typedef struct {
+	bool negative;
+	int64_t exponent;
+	Text head, tail;
+	int64_t scale; /* decimals as written, less the written exponent */
+} Numeral;
+
+const char *fx_parse_numeral(Text, Numeral *);
+int fx_compare_numerals(const Numeral *, const Numeral *);
+
+/* Whether text that is no number is an amount to fx_parse_money, with either point. */
+bool fx_looks_like_money(Text);
+
+/* Writing: plain digits, with as many decimals as the scale. */
+
+char *fx_format_decimal(char *to, Decimal); /* returns the end */
+
+static inline void
+fx_append_decimal(Buffer *buf, Decimal number)
+{
+	buf->len =
+	    (size_t)(fx_format_decimal(fx_reserve(buf, FX_DECIMAL_BYTES), number) - buf->ptr);
+}
+
+Text fx_decimal_text(Decimal, Arena *);
+
+/* Arithmetic. Its reasons read on from the name of the result: the sum has more than 38 digits. */
+
+int fx_compare_any_decimals(Decimal, Decimal);
+const char *fx_add_any(Decimal, Decimal, Decimal *sum);
+const char *fx_multiply_any(Decimal, Decimal, Decimal *product);
+
+static inline int
+fx_compare_decimals(Decimal a, Decimal b)
+{
+	if (a.scale != b.scale)
+		return fx_compare_any_decimals(a, b);
+	return (a.units > b.units) - (a.units < b.units);
+}
+
+static inline const char *
+fx_add(Decimal a, Decimal b, Decimal *sum)
+{
+	if (a.scale != b.scale || !fx_is_small(a) || !fx_is_small(b))
+		return fx_add_any(a, b, sum);
+	*sum = (Decimal){ a.units + b.units, a.scale };
+	return NULL;
+}
+
+static inline const char *
+fx_subtract(Decimal a, Decimal b, Decimal *difference)
+{
+	return fx_add(a, (Decimal){ -b.units, b.scale }, difference);
+}
+
+static inline const char *
+fx_multiply(Decimal a, Decimal b, Decimal *product)
+{
+	if (a.scale + b.scale > FX_DIGITS || !fx_is_small(a) || !fx_is_small(b))
+		return fx_multiply_any(a, b, product);
+	*product = (Decimal){ (Units)(int64_t)a.units * (int64_t)b.units, a.scale + b.scale };
+	return NULL;
+}
+
+/*
+ * The one inexact operation. A quotient is carried to 16 decimals, or to 16 significant digits if
+ * that is further, as far as 38 digits allow, and rounded half away from zero. It keeps at least
+ * the decimals of the dividend, and no other trailing zeros: 10.00 / 4 is 2.50.
+ */
+const char *fx_divide(Decimal, Decimal, Decimal *quotient);
+const char *fx_remainder(Decimal, Decimal, Decimal *remainder); /* with the dividend's sign */
+
+typedef enum { FX_HALF_AWAY, FX_FLOOR, FX_CEILING } Rounding;
+
+/* To exactly `places` decimals, from -38 to 38: -2 is to hundreds. */
+const char *fx_round(Decimal, int places, Rounding, Decimal *rounded);
+
+bool fx_whole_number(Decimal, int64_t *); /* false if it has a fraction or does not fit */
+
+#endif

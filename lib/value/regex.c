@@ -1,0 +1,365 @@
+/*
+ * PCRE2's match limit starts afresh at each position in the subject and does not count the scan of
+ * a simple repeat, so it cannot bound the time spent on a long value. A short subject is therefore
+ * tried under a low limit, and a long or hard one with a second, *watched* compilation that calls
+ * out before each item to look at the clock.
+ */
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+#include "stream/command.h"
+#include "value/regex.h"
+
+enum {
+	QUICK_BYTES = 2048,
+	QUICK_STEPS = 100000,
+	LIMIT_SECONDS = 3,
+	LIMIT_MIB = 128,
+};
+
+struct Regex {
+	pcre2_code *quick, *watched;
+	bool jit;
+	size_t ncaptures;
+	Text literal; /* the pattern, if it has no special character */
+	bool anchored;
+	char *runaway;
+};
+
+/* What a thread needs to match anything. */
+typedef struct {
+	pcre2_match_data *data;
+	size_t ngroups;
+	pcre2_match_context *quick, *watched;
+	pcre2_jit_stack *stack;
+	long tick;
+	double began; /* in processor seconds; 0 until the clock first ticks */
+} Matcher;
+
+static _Thread_local Matcher *matcher;
+static pthread_key_t matcher_key;
+
+static void *
+checked(void *memory)
+{
+	if (!memory)
+		fx_die("out of memory");
+	return memory;
+}
+
+/* Compiling. */
+
+/* The length of the token at the front: an escape, a \Q...\E run, a [:name:] or one byte. */
+static size_t
+token_length(Text rest, bool in_class)
+{
+	const char *end;
+
+	if (fx_starts(rest, FX_TEXT("\\Q"))) {
+		end = memmem(rest.ptr, rest.len, "\\E", 2);
+		return end ? (size_t)(end + 2 - rest.ptr) : rest.len;
+	}
+	if (*rest.ptr == '\\')
+		return fx_min(fx_starts(rest, FX_TEXT("\\c")) ? 3 : 2, rest.len);
+	if (in_class && fx_starts(rest, FX_TEXT("[:")) && (end = memchr(rest.ptr, ']', rest.len)) &&
+	    end[-1] == ':')
+		return (size_t)(end + 1 - rest.ptr);
+	if (!in_class && fx_starts(rest, FX_TEXT("(?#")) && (end = memchr(rest.ptr, ')', rest.len)))
+		return (size_t)(end + 1 - rest.ptr);
+	if (in_class || *rest.ptr != '[')
+		return 1;
+
+	size_t len = 1 + fx_starts(rest, FX_TEXT("[^"));
+	return len + (len < rest.len && rest.ptr[len] == ']');
+}
+
+/* Under PCRE2_UCP, which \w needs, \d would match digits that no type can read. */
+static void
+append_with_ascii_digits(Buffer *buf, Text pattern)
+{
+	for (bool in_class = false; pattern.len > 0;) {
+		Text token = fx_slice(pattern, 0, token_length(pattern, in_class));
+
+		pattern = fx_slice(pattern, token.len, pattern.len);
+		if (fx_equal(token, FX_TEXT("\\d")) || fx_equal(token, FX_TEXT("[:digit:]")))
+			token = fx_text(in_class ? "0-9" : "[0-9]");
+		else if (fx_equal(token, FX_TEXT("\\D")) || fx_equal(token, FX_TEXT("[:^digit:]")))
+			token = fx_text(in_class ? "\\x00-/:-\\x{10ffff}" : "[^0-9]");
+		else if (*token.ptr == (in_class ? ']' : '['))
+			in_class = !in_class;
+		fx_append(buf, token);
+	}
+}
+
+static pcre2_code *
+compile(Text source, uint32_t options, Text pattern, char **reason)
+{
+	int error;
+	PCRE2_SIZE offset;
+	PCRE2_UCHAR message[256];
+	pcre2_compile_context *context = checked(pcre2_compile_context_create(NULL));
+
+	pcre2_set_parens_nest_limit(context, FX_MAX_DEPTH);
+	pcre2_code *code =
+	    pcre2_compile((PCRE2_SPTR)source.ptr, source.len, options, &error, &offset, context);
+	pcre2_compile_context_free(context);
+	if (!code) {
+		pcre2_get_error_message(error, message, sizeof message);
+		*reason = fx_format("bad regular expression %s: %s", fx_show(pattern), message);
+	}
+	return code;
+}
+
+/* There may be no JIT on this system, and a pattern may say (*NO_JIT). */
+static bool
+compile_jit(pcre2_code *code)
+{
+	size_t size = 0;
+
+	return pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0 &&
+	       pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size) == 0 && size > 0;
+}
+
+static uint32_t
+pattern_number(const Regex *regex, uint32_t what)
+{
+	uint32_t number = 0;
+
+	pcre2_pattern_info(regex->quick, what, &number);
+	return number;
+}
+
+static bool
+is_literal(Text pattern)
+{
+	for (size_t at = 0; at < pattern.len; at++)
+		if (strchr("\\^$.[|()?*+{", pattern.ptr[at]))
+			return false;
+	return true;
+}
+
+Regex *
+fx_regex(Text pattern, unsigned flags, char **reason)
+{
+	Regex *regex = fx_alloc(1, sizeof *regex);
+	Buffer source = { 0 };
+	uint32_t options = PCRE2_NEVER_BACKSLASH_C | PCRE2_DOLLAR_ENDONLY |
+	                   (flags & FX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF | PCRE2_UCP) |
+	                   (flags & FX_ANCHORED ? PCRE2_ANCHORED : 0);
+
+	if (flags & FX_BYTES)
+		fx_append(&source, pattern);
+	else
+		append_with_ascii_digits(&source, pattern);
+	regex->quick = compile(fx_contents(&source), options, pattern, reason);
+	if (regex->quick)
+		regex->watched =
+		    compile(fx_contents(&source), options | PCRE2_AUTO_CALLOUT, pattern, reason);
+	free(source.ptr);
+	if (!regex->watched) {
+		fx_free_regex(regex);
+		return NULL;
+	}
+	regex->jit = compile_jit(regex->quick);
+	compile_jit(regex->watched);
+	regex->ncaptures = pattern_number(regex, PCRE2_INFO_CAPTURECOUNT);
+	regex->anchored = flags & FX_ANCHORED;
+	if (is_literal(pattern))
+		regex->literal = (Text){ fx_string(pattern), pattern.len };
+	regex->runaway = fx_format("the regular expression %s passed its limit of %d seconds or %d "
+	                           "MiB on one value; anchor it, or avoid a repeat inside a repeat",
+	    fx_show(pattern), LIMIT_SECONDS, LIMIT_MIB);
+	return regex;
+}
+
+Regex *
+fx_regex_option(const char *option, const char *pattern, unsigned flags)
+{
+	char *reason;
+	Regex *regex = fx_regex(fx_text(pattern), flags, &reason);
+
+	if (!regex)
+		fx_usage("%s: %s", option, reason);
+	return regex;
+}
+
+void
+fx_free_regex(Regex *regex)
+{
+	if (!regex)
+		return;
+	pcre2_code_free(regex->quick);
+	pcre2_code_free(regex->watched);
+	free((char *)regex->literal.ptr);
+	free(regex->runaway);
+	free(regex);
+}
+
+size_t
+fx_regex_captures(const Regex *regex)
+{
+	return regex->ncaptures;
+}
+
+Text
+fx_capture_name(const Regex *regex, size_t capture)
+{
+	size_t size = pattern_number(regex, PCRE2_INFO_NAMEENTRYSIZE);
+	PCRE2_SPTR entry = NULL; /* a big-endian number of two bytes, then the name */
+
+	pcre2_pattern_info(regex->quick, PCRE2_INFO_NAMETABLE, (void *)&entry);
+	for (uint32_t n = pattern_number(regex, PCRE2_INFO_NAMECOUNT); n > 0; n--, entry += size)
+		if ((size_t)(entry[0] << 8 | entry[1]) == capture)
+			return fx_text((const char *)entry + 2);
+	return FX_NULL;
+}
+
+const char *
+fx_runaway_reason(const Regex *regex)
+{
+	return regex->runaway;
+}
+
+/* Matching. */
+
+/* Processor time is the fair measure on a busy machine, but is slow to read: so only at a tick. */
+static int
+watch_clock(pcre2_callout_block *block, void *data)
+{
+	Matcher *self = data;
+	struct timespec now;
+
+	(void)block;
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	if (now.tv_nsec == self->tick)
+		return 0;
+	self->tick = now.tv_nsec;
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+
+	double seconds = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+	if (self->began == 0)
+		self->began = seconds;
+	return seconds - self->began > LIMIT_SECONDS ? PCRE2_ERROR_CALLOUT : 0;
+}
+
+static void
+free_matcher(void *data)
+{
+	Matcher *self = data;
+
+	pcre2_match_data_free(self->data);
+	pcre2_match_context_free(self->quick);
+	pcre2_match_context_free(self->watched);
+	pcre2_jit_stack_free(self->stack);
+	free(self);
+}
+
+static void
+make_matcher_key(void)
+{
+	if (pthread_key_create(&matcher_key, free_matcher) != 0)
+		fx_die("out of thread-specific keys");
+}
+
+static void
+prepare_matcher(size_t ngroups)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	if (!matcher) {
+		matcher = fx_alloc(1, sizeof *matcher);
+		pthread_once(&once, make_matcher_key);
+		if (pthread_setspecific(matcher_key, matcher) != 0)
+			fx_die("out of memory");
+		matcher->quick = checked(pcre2_match_context_create(NULL));
+		pcre2_set_heap_limit(matcher->quick, LIMIT_MIB << 10);
+		pcre2_set_match_limit(matcher->quick, QUICK_STEPS);
+	}
+	pcre2_match_data_free(matcher->data);
+	matcher->data = checked(pcre2_match_data_create((uint32_t)ngroups, NULL));
+	matcher->ngroups = ngroups;
+}
+
+static int
+match_watched(const Regex *regex, Text subject, size_t from)
+{
+	if (!matcher->watched) {
+		matcher->watched = checked(pcre2_match_context_copy(matcher->quick));
+		pcre2_set_match_limit(matcher->watched, UINT32_MAX);
+		pcre2_set_callout(matcher->watched, watch_clock, matcher);
+		/* If this fails, the small default stack serves. Once set, it serves both. */
+		matcher->stack = pcre2_jit_stack_create(32 << 10, LIMIT_MIB << 20, NULL);
+		pcre2_jit_stack_assign(matcher->watched, NULL, matcher->stack);
+		pcre2_jit_stack_assign(matcher->quick, NULL, matcher->stack);
+	}
+	matcher->began = 0;
+	return pcre2_match(regex->watched, (PCRE2_SPTR)subject.ptr, subject.len, from,
+	    PCRE2_NO_UTF_CHECK, matcher->data, matcher->watched);
+}
+
+static Match
+match_pattern(const Regex *regex, Text subject, size_t from)
+{
+	int result = PCRE2_ERROR_MATCHLIMIT;
+
+	if (!matcher || matcher->ngroups <= regex->ncaptures)
+		prepare_matcher(regex->ncaptures + 1);
+	if (subject.len - from <= QUICK_BYTES)
+		result = (regex->jit ? pcre2_jit_match : pcre2_match)(regex->quick,
+		    (PCRE2_SPTR)subject.ptr, subject.len, from, PCRE2_NO_UTF_CHECK, matcher->data,
+		    matcher->quick);
+	if (result < PCRE2_ERROR_NOMATCH)
+		result = match_watched(regex, subject, from);
+	return result >= 0 ? FX_MATCH : result == PCRE2_ERROR_NOMATCH ? FX_NO_MATCH : FX_RUNAWAY;
+}
+
+/* On short text the JIT's search beats memmem's. */
+static bool
+takes_literal_path(const Regex *regex, Text subject)
+{
+	return regex->literal.ptr && (regex->anchored || subject.len > QUICK_BYTES);
+}
+
+static const char *
+find_literal(const Regex *regex, Text text)
+{
+	if (regex->anchored)
+		return fx_starts(text, regex->literal) ? text.ptr : NULL;
+	return memmem(text.ptr, text.len, regex->literal.ptr, regex->literal.len);
+}
+
+Match
+fx_match(const Regex *regex, Text subject)
+{
+	if (!subject.ptr)
+		subject = FX_TEXT("");
+	if (takes_literal_path(regex, subject))
+		return find_literal(regex, subject) ? FX_MATCH : FX_NO_MATCH;
+	return match_pattern(regex, subject, 0);
+}
+
+Match
+fx_capture(const Regex *regex, Text subject, size_t from, Text *groups)
+{
+	if (!subject.ptr)
+		subject = FX_TEXT("");
+	if (takes_literal_path(regex, subject)) {
+		groups->ptr = find_literal(regex, fx_slice(subject, from, subject.len));
+		groups->len = regex->literal.len;
+		return groups->ptr ? FX_MATCH : FX_NO_MATCH;
+	}
+
+	Match match = match_pattern(regex, subject, from);
+	if (match != FX_MATCH)
+		return match;
+
+	const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(matcher->data);
+	for (size_t i = 0; i <= regex->ncaptures; i++, offsets += 2)
+		groups[i] =
+		    offsets[0] == PCRE2_UNSET ? FX_NULL : fx_slice(subject, offsets[0], offsets[1]);
+	return FX_MATCH;
+}

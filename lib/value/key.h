@@ -1,0 +1,59 @@
+/*
+ * Keys: COL[:num|:text|:date[=FORMAT]][:desc]. A value is encoded so that the order of the bytes
+ * is the order asked for, and no encoding begins another; so several keys compare as one text.
+ */
+#ifndef FX_KEY_H
+#define FX_KEY_H
+
+#include "stream/stream.h"
+#include "value/date.h"
+
+typedef enum { FX_KEY_UNTYPED, FX_KEY_NUMBER, FX_KEY_TEXT, FX_KEY_DATE } KeyType;
+
+/* Start with { .name = ... }, which is for messages and must last. */
+typedef struct {
+	Text name;
+	size_t col;
+	KeyType type;
+	DateFormat *format; /* NULL is ISO */
+	bool descending;
+
+	/* Without a type, the first value settles how the rest must look. */
+	KeyType found;
+	char *first_shown;
+	char *message;
+} Key;
+
+/* Takes what follows the column, such as ":num:desc". Returns what is wrong with it, or NULL. */
+const char *fx_set_key_type(Key *, Text suffix);
+
+/* Appends a value, which FX_SLACK must follow. Returns what is wrong with it, or NULL. */
+const char *fx_encode_key(Key *, Text value, Buffer *);
+
+void fx_free_key(Key *);
+
+/* The whole encoding of empty and NULL, which come last in either direction. */
+#define FX_BLANK_KEY '\xFF'
+
+typedef struct {
+	Key *at;
+	size_t count;
+} Keys;
+
+/* From a command's arguments, which must last. A bad one is an error. */
+Keys fx_keys(Header, char *const *arguments, size_t count);
+
+/* Every key of a row. It lies in `space`, and FX_SLACK follows it. A bad value is fatal. */
+Text fx_encode_row(Keys, const Batch *, size_t row, Buffer *space);
+
+void fx_free_keys(Keys);
+
+static inline int
+fx_compare_bytes(Text a, Text b)
+{
+	int order = memcmp(a.ptr, b.ptr, fx_min(a.len, b.len));
+
+	return order != 0 ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+#endif

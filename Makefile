@@ -26,6 +26,8 @@ LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c lib/*/*/*.c))
 COMMANDS := $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
+FUZZ_TARGETS := $(patsubst tests/fuzz/%.seeds,%,$(wildcard tests/fuzz/*.seeds))
+FUZZERS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 
 all: $(COMMANDS)
 
@@ -47,6 +49,13 @@ $(UNIT_TESTS): LDLIBS += $(shell $(PKG_CONFIG) --libs cmocka)
 $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libfx.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
 
+fuzzers:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%) \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+$(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/tests/fuzz/reclaim.o $(BUILD)/libfx.a
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=fx_fail $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
+
 $(BUILD)/scripts/benchmarks/sample: %: %.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
@@ -55,5 +64,5 @@ clean:
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
-.PHONY: all test-programs clean
+.PHONY: all test-programs fuzzers clean
 .DELETE_ON_ERROR:

@@ -20,7 +20,7 @@ for shape in main:read:4 quoted:read-quoted:3; do
 done
 
 selecting_peers() {
-	peer zsv 'zsv select --parser fast --parallel $data/main.csv -- id status amount'
+	peer zsv 'zsv select --parser fast --parallel --no-trim $data/main.csv -- id status amount'
 	peer xsv 'xsv select id,status,amount $data/main.csv'
 	peer qsv 'qsv select id,status,amount $data/main.csv'
 	duck "SELECT id, status, amount FROM read_csv('$data/main.csv', $as_text)"

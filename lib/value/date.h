@@ -58,6 +58,7 @@ typedef enum { FX_FOR_READING, FX_FOR_WRITING } DateUse;
 /* NULL if the format is bad, with a reason that reads on from it. */
 DateFormat *fx_date_format(Text format, DateUse, const char **reason);
 void fx_free_date_format(DateFormat *);
+unsigned fx_date_parts(const DateFormat *); /* of the dates that it reads */
 
 const char *fx_parse_date(
     const DateFormat *, Text, Date *);                    /* the reason lasts as the format does */

@@ -1,0 +1,285 @@
+/* The calendar, and ISO dates. */
+#include <strings.h>
+
+#include "value/calendar.h"
+
+/* Years are reckoned from March, so that a leap day comes last. */
+enum { DAYS_TO_1970 = 719468, DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461 };
+
+const char *const fx_month_names[] = { "January", "February", "March", "April", "May", "June",
+	"July", "August", "September", "October", "November", "December" };
+const char *const fx_weekday_names[] = { "Monday", "Tuesday", "Wednesday", "Thursday", "Friday",
+	"Saturday", "Sunday" };
+
+int64_t
+fx_days_of(Civil c)
+{
+	unsigned year = (unsigned)(c.year - (c.month <= 2));
+	unsigned month = (unsigned)(c.month + (c.month <= 2 ? 9 : -3));
+	unsigned before = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+
+	return (int64_t)before + c.day - 1 - DAYS_TO_1970;
+}
+
+Civil
+fx_civil(int64_t days)
+{
+	unsigned quarters = 4 * (unsigned)(days + DAYS_TO_1970) + 3;
+	unsigned in_century = quarters % DAYS_IN_400_YEARS | 3;
+	unsigned year = 100 * (quarters / DAYS_IN_400_YEARS) + in_century / DAYS_IN_4_YEARS;
+	unsigned in_year = in_century % DAYS_IN_4_YEARS / 4;
+	unsigned month = (5 * in_year + 2) / 153;
+
+	return (Civil){ (int)year + (month >= 10), (int)month + (month >= 10 ? -9 : 3),
+		(int)(in_year - (153 * month + 2) / 5) + 1 };
+}
+
+int64_t
+fx_day_of(Date date)
+{
+	return (int64_t)((uint64_t)(date.seconds - FX_FIRST_SECOND) / FX_DAY) +
+	       FX_FIRST_SECOND / FX_DAY;
+}
+
+const char *
+fx_add_days(Date date, int64_t days, Date *later)
+{
+	if (days != (int32_t)days || !fx_in_calendar(date.seconds += days * FX_DAY))
+		return "falls outside the years 1 to 9999";
+	*later = date;
+	return NULL;
+}
+
+/* Two digits as a number, or else one that is far out of any range. */
+static inline int
+pair_at(const char *at)
+{
+	unsigned tens = (unsigned)(uint8_t)at[0] - '0', ones = (unsigned)(uint8_t)at[1] - '0';
+
+	return tens <= 9 && ones <= 9 ? (int)(10 * tens + ones) : -100000;
+}
+
+static bool
+take_pair(Text *text, int most, int *value)
+{
+	if (text->len < 2)
+		return false;
+	*value = pair_at(fx_take_bytes(text, 2).ptr);
+	return *value >= 0 && *value <= most;
+}
+
+bool
+fx_take_fraction(Text *text, Date *date)
+{
+	Text digits = fx_take_digits(text);
+
+	date->decimals = (uint8_t)digits.len;
+	date->nanos = 0;
+	for (size_t at = 0; at < FX_NANO_DIGITS; at++)
+		date->nanos =
+		    10 * date->nanos + (uint32_t)(at < digits.len ? digits.ptr[at] - '0' : 0);
+	return digits.len > 0 && digits.len <= FX_NANO_DIGITS;
+}
+
+bool
+fx_take_zone(Text *text, int *seconds_east)
+{
+	bool named = fx_starts(*text, FX_TEXT("UTC")) || fx_starts(*text, FX_TEXT("GMT"));
+	int hours, minutes = 0;
+
+	*seconds_east = 0;
+	if (fx_take_byte(text, 'Z') || fx_take_byte(text, 'z'))
+		return true;
+	if (named)
+		fx_take_bytes(text, 3);
+
+	bool west = fx_take_byte(text, '-');
+	if (!west && !fx_take_byte(text, '+'))
+		return named;
+	if (!take_pair(text, 23, &hours))
+		return false;
+	if ((fx_take_byte(text, ':') || (text->len > 0 && fx_is_digit(*text->ptr))) &&
+	    !take_pair(text, 59, &minutes))
+		return false;
+	*seconds_east = (west ? -60 : 60) * (60 * hours + minutes);
+	return true;
+}
+
+static bool
+read_time(Text text, Date *date)
+{
+	int hour, minute, second = 0, east = 0;
+
+	if (!(fx_take_byte(&text, ' ') || fx_take_byte(&text, 'T') || fx_take_byte(&text, 't')) ||
+	    !take_pair(&text, 23, &hour) || !fx_take_byte(&text, ':') ||
+	    !take_pair(&text, 59, &minute))
+		return false;
+	if (fx_take_byte(&text, ':') &&
+	    (!take_pair(&text, 59, &second) ||
+	        (fx_take_byte(&text, '.') && !fx_take_fraction(&text, date))))
+		return false;
+	fx_take_byte(&text, ' ');
+	if (text.len > 0 && !fx_take_zone(&text, &east))
+		return false;
+	date->seconds += 3600 * hour + 60 * minute + second - east;
+	date->parts |= FX_HAS_TIME;
+	return text.len == 0 && fx_in_calendar(date->seconds);
+}
+
+const char *
+fx_parse_iso(Text text, Date *date)
+{
+	static const char not_iso[] = "is not an ISO date such as 2024-01-31; read it with date(x, "
+	                              "FORMAT) (in a layout: date FORMAT)";
+	const size_t day_len = sizeof "2024-01-31" - 1;
+
+	if (text.len != day_len)
+		text = fx_trim(text);
+	if (text.len < day_len || text.ptr[4] != '-' || text.ptr[7] != '-')
+		return not_iso;
+
+	Civil civil = { 100 * pair_at(text.ptr) + pair_at(text.ptr + 2), pair_at(text.ptr + 5),
+		pair_at(text.ptr + 8) };
+	if (!fx_is_day(civil))
+		return (civil.year | civil.month | civil.day) < 0 ? not_iso
+		                                                  : "is no day of the calendar";
+	*date = (Date){ .seconds = fx_days_of(civil) * FX_DAY, .parts = FX_HAS_DAY };
+	if (text.len > day_len && !read_time(fx_slice(text, day_len, text.len), date))
+		return not_iso;
+	return NULL;
+}
+
+char *
+fx_write_fraction(char *to, Date date, int decimals)
+{
+	char digits[FX_NANO_DIGITS];
+
+	for (size_t at = sizeof digits; at-- > 0; date.nanos /= 10)
+		digits[at] = (char)('0' + date.nanos % 10);
+	return mempcpy(to, digits, (size_t)decimals);
+}
+
+static inline char *
+write_triple(char *to, unsigned first, unsigned second, unsigned third, char between)
+{
+	to[2] = to[5] = between;
+	fx_write_pair(to, first);
+	fx_write_pair(to + 3, second);
+	return fx_write_pair(to + 6, third);
+}
+
+char *
+fx_format_iso(char *to, Date date)
+{
+	int64_t days = fx_day_of(date);
+
+	if (date.parts & FX_HAS_DAY) {
+		Civil c = fx_civil(days);
+
+		to = fx_write_pair(to, (unsigned)c.year / 100);
+		to = write_triple(
+		    to, (unsigned)c.year % 100, (unsigned)c.month, (unsigned)c.day, '-');
+		if (!(date.parts & FX_HAS_TIME))
+			return to;
+		*to++ = ' ';
+	}
+
+	unsigned time = (unsigned)(date.seconds - days * FX_DAY);
+	to = write_triple(to, time / 3600, time / 60 % 60, time % 60, ':');
+	if (date.decimals == 0)
+		return to;
+	*to++ = '.';
+	return fx_write_fraction(to, date, date.decimals);
+}
+
+Text
+fx_iso_text(Date date, Arena *arena)
+{
+	char *start = fx_arena_room(arena, FX_DATE_BYTES);
+
+	return fx_arena_take(arena, fx_format_iso(start, date));
+}
+
+/* A whole word that is three or more letters from the start of a name: Sep, SEPT, september. */
+static int
+take_name(Text *text, const char *const *names, int count)
+{
+	size_t len = 0;
+
+	while (len < text->len && fx_is_letter(text->ptr[len]))
+		len++;
+	for (int i = 0; i < count && len >= 3; i++) {
+		const char *name = names[i];
+
+		if (!((name[0] ^ text->ptr[0]) & ~' ') && !((name[2] ^ text->ptr[2]) & ~' ') &&
+		    strncasecmp(name, text->ptr, len) == 0) {
+			fx_take_bytes(text, len);
+			return i + 1;
+		}
+	}
+	return 0;
+}
+
+int
+fx_take_month(Text *text)
+{
+	return take_name(text, fx_month_names, FX_COUNT(fx_month_names));
+}
+
+int
+fx_take_weekday(Text *text)
+{
+	return take_name(text, fx_weekday_names, FX_COUNT(fx_weekday_names));
+}
+
+/* A letter for what comes next: d for one or two digits, Y for four, b for a month's name. */
+static char
+take_date_part(Text *text)
+{
+	size_t ndigits = fx_take_digits(text).len;
+
+	if (ndigits == 0)
+		return fx_take_month(text) ? 'b' : '?';
+	return ndigits <= 2 ? 'd' : ndigits == 4 ? 'Y' : '?';
+}
+
+static char
+take_date_mark(Text *text)
+{
+	char mark = '\0';
+
+	if (text->len > 0 && *text->ptr && strchr("/-., ", *text->ptr))
+		mark = *fx_take_bytes(text, 1).ptr;
+	fx_take_byte(text, ' ');
+	return mark;
+}
+
+bool
+fx_looks_like_date(Text text)
+{
+	static const char named[] = "dbY dbd bdY bdd Ybd";
+	char shape[4] = "", marks[2];
+
+	text = fx_trim(text);
+	if (fx_take_weekday(&text))
+		take_date_mark(&text);
+
+	size_t len = text.len;
+	for (size_t i = 0; i < 3; i++) {
+		if ((shape[i] = take_date_part(&text)) == '?')
+			return false;
+		if (i < 2)
+			marks[i] = take_date_mark(&text);
+	}
+	if (text.len > 0 && *text.ptr != ' ' && *text.ptr != 'T' && *text.ptr != ',')
+		return false;
+	if (strchr(shape, 'b'))
+		return strstr(named, shape);
+	if (marks[0] != marks[1] || marks[0] == ' ' || marks[0] == ',')
+		return false;
+	if (strcmp(shape, "Ydd") == 0)
+		return len - text.len < sizeof "2024/01/31" - 1; /* at full width it does order */
+	/* 1.2.3 is more likely a version than a date. */
+	return strcmp(shape, "ddY") == 0 ||
+	       (strcmp(shape, "ddd") == 0 && (marks[0] != '.' || len - text.len == 8));
+}

@@ -16,6 +16,7 @@ typedef struct {
 	Source *source;   /* its name is the path, or ARCHIVE/MEMBER */
 	const char *name; /* the last part of that; empty for standard input */
 	bool workbook;    /* a zip that is an xlsx, and so was neither opened nor decoded */
+	bool plain;       /* source->fd is a regular file that holds just these bytes, from 0 */
 	int64_t size;     /* as stored, or -1 */
 	time_t modified;  /* or -1 */
 } Member;
@@ -26,7 +27,7 @@ Input *fx_input_open(const char *path, InputOptions); /* NULL or "-" is standard
 
 /*
  * The next member, which lasts until the next call. A file that is empty, damaged, cut short or
- * changed while being read is an error: at the latest, when its Source reaches the end.
+ * changed while being read is an error: at the latest, in the call that returns false.
  */
 bool fx_input_next(Input *, Member *);
 uint64_t fx_input_position(const Input *); /* bytes of the file itself read so far */

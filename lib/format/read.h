@@ -55,6 +55,15 @@ void fx_set_read_option(ReadOptions *, int key, const char *arg); /* arg must la
 /* The reader of the format that the options, or else the member's name, call for. */
 Reader *fx_open_format(const Member *, const ReadOptions *);
 
+ReadFormat fx_member_format(const Member *, const ReadOptions *);
+
+/* A file name without its extension, which is set apart, and without a .gz or the like. */
+Text fx_name_stem(const char *name, Text *extension);
+
+/* Applies --trim and --null. A value that was quoted is never NULL, if `was_quoted` can tell. */
+typedef bool WasQuoted(Reader *, size_t row, size_t col);
+Reader *fx_clean(Reader *, const ReadOptions *, WasQuoted *);
+
 Reader *fx_read_delimited(const Member *, const ReadOptions *);
 Reader *fx_read_lines(const Member *, const ReadOptions *);
 Reader *fx_read_xml(const Member *, const ReadOptions *);

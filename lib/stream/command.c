@@ -71,6 +71,12 @@ fx_mark_stream(void)
 	change_output_mode(CARRIES_STREAM, 0);
 }
 
+void
+fx_not_a_stream(void)
+{
+	wants_mark_line = false;
+}
+
 static void
 undo(void)
 {

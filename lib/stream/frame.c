@@ -3,7 +3,6 @@
 #include "stream/frame.h"
 
 enum {
-	DOS_END_OF_FILE = 0x1A,
 	SHORT_REACH = 512,
 	MAX_STRAYS = 16, /* in one record; past that, none of its quotes counts */
 	MASKS = 5,
@@ -46,15 +45,17 @@ fx_frame_separator(const Framer *framer, size_t record, size_t offset)
 	return next_bit(framer->marks.separators, offset, framer->starts[record + 1]);
 }
 
-/* Reads more. At the end it makes the text close with a line end, once. */
-static bool
-fill(Framer *framer)
+/* At the end it makes the text close with a line end, once. */
+bool
+fx_frame_read_ahead(Framer *framer)
 {
 	Window *window = &framer->window;
 	Buffer *buf = &window->buf;
 
 	if (framer->sealed)
 		return false;
+	if (buf->len - window->start > fx_max_record() + FX_BLOCK)
+		fx_record_too_long(window->source->name, framer->line, NULL);
 	fx_window_fill(window);
 	while (!framer->begun && buf->len < FX_BOM.len && fx_starts(FX_BOM, fx_contents(buf)) &&
 	       fx_window_fill(window))
@@ -63,7 +64,7 @@ fill(Framer *framer)
 		window->start = FX_BOM.len;
 	framer->begun = true;
 	if (window->ended) {
-		if (buf->len > window->start && buf->ptr[buf->len - 1] == DOS_END_OF_FILE)
+		if (buf->len > window->start && buf->ptr[buf->len - 1] == FX_DOS_END_OF_FILE)
 			buf->len--;
 		if (buf->len > window->start && buf->ptr[buf->len - 1] != '\n')
 			fx_append_byte(buf, '\n');
@@ -213,14 +214,20 @@ fx_frame_cut(Framer *framer, size_t nrecords)
 	framer->nrecords = nrecords;
 }
 
-bool
-fx_frame(Framer *framer)
+void
+fx_frame_drop(Framer *framer)
 {
 	if (framer->nrecords > 0) {
 		framer->line = fx_frame_line(framer, framer->nrecords);
 		framer->window.start += framer->starts[framer->nrecords];
 		framer->nrecords = 0;
 	}
+}
+
+bool
+fx_frame(Framer *framer)
+{
+	fx_frame_drop(framer);
 	for (;;) {
 		Text rest = fx_window_rest(&framer->window);
 		size_t reach = framer->reach, len = fx_min(rest.len, reach);
@@ -235,7 +242,18 @@ fx_frame(Framer *framer)
 				return true;
 			framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
 		}
-		if (len == rest.len && !fill(framer))
+		if (len == rest.len && !fx_frame_read_ahead(framer))
 			return false;
+	}
+}
+
+void
+fx_frame_seek(Framer *framer, uint64_t line)
+{
+	fx_frame_drop(framer);
+	while (framer->line < line && fx_frame(framer)) {
+		while (framer->nrecords > 1 && fx_frame_line(framer, framer->nrecords - 1) >= line)
+			framer->nrecords--;
+		fx_frame_drop(framer);
 	}
 }

@@ -9,6 +9,8 @@
 #include "stream/scan.h"
 #include "stream/stream.h"
 
+enum { FX_DOS_END_OF_FILE = 0x1A };
+
 /* Start with fx_framer. The dialect may change between frames. */
 typedef struct {
 	Dialect dialect;
@@ -40,6 +42,15 @@ void fx_free_framer(Framer *);
 
 /* Moves past the frame's records to the next ones, of which there is at least one; else false. */
 bool fx_frame(Framer *);
+
+/* Moves past the frame's records, and leaves no frame. */
+void fx_frame_drop(Framer *);
+
+/* Drops the records that start before a physical line. */
+void fx_frame_seek(Framer *, uint64_t line);
+
+/* With no frame, reads more into the window. False if the Source had already ended. */
+bool fx_frame_read_ahead(Framer *);
 
 /* Shortens the frame to its first records, so that the others are framed again. */
 void fx_frame_cut(Framer *, size_t nrecords);

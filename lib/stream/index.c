@@ -109,6 +109,16 @@ fx_batch_of(Index *index, Text records, size_t ncols, Reader *reader)
 	return take(index, survey.nlines, reader);
 }
 
+Batch
+fx_batch_like(Index *index, Text records, size_t ncols, const Batch *model)
+{
+	Batch batch = fx_batch_of(index, records, ncols, model->reader);
+
+	memcpy(batch.keep, model->keep, batch.nrows);
+	batch.nrejected = model->nrejected;
+	return batch;
+}
+
 void
 fx_index(Index *index, Text lines, size_t ncols, bool foreign)
 {

@@ -47,7 +47,8 @@ choose(void)
 		return chosen;
 	for (; available[n]; n++)
 		names[n] = available[n]->name;
-	return chosen = available[fx_parse_choice("on this processor, FX_SIMD", forced, names, n)];
+	chosen = available[fx_parse_choice("on this processor, FX_SIMD", forced, names, n)];
+	return chosen;
 }
 
 const Scanner *

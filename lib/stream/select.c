@@ -87,6 +87,23 @@ fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
 }
 
 void
+fx_write_selected(Writer *out, const Selection *selection, const Batch *batch)
+{
+	/* Constants can make short rows long, so they go some at a time. */
+	size_t step = fx_max(1, FX_BLOCK / fx_max(1, selection->constants.len));
+
+	for (size_t row = 0; row < batch->nrows; row += step) {
+		Batch some = *batch;
+
+		some.starts += row * batch->ncols;
+		some.keep += row;
+		some.nrows = fx_min(step, batch->nrows - row);
+		fx_put_selected(&out->buf, selection, &some);
+		fx_drain(out);
+	}
+}
+
+void
 fx_write_kept(Writer *out, const Batch *batch)
 {
 	const bool *keep = batch->keep, *end = keep + batch->nrows;

@@ -180,7 +180,8 @@ void fx_select_column(Selection *, size_t col);
 void fx_select_constant(Selection *, Text field);
 void fx_free_selection(Selection *);
 bool fx_selects_all(const Selection *, size_t ncols);
-void fx_put_selected(Buffer *, const Selection *, const Batch *); /* a record per kept row */
+void fx_put_selected(Buffer *, const Selection *, const Batch *);   /* a record per kept row */
+void fx_write_selected(Writer *, const Selection *, const Batch *); /* likewise, and drains */
 
 /* Follows -c `keep` or -x `drop`, either or both of which may be NULL. */
 Columns fx_choose_columns(Header, const char *keep, const char *drop);
@@ -202,6 +203,8 @@ typedef struct {
 
 /* The batch for records that the program made itself. FX_SLACK must follow them. */
 Batch fx_batch_of(Index *, Text records, size_t ncols, Reader *);
+/* Likewise, for a record per row of another batch, whose origins and `keep` it takes over. */
+Batch fx_batch_like(Index *, Text records, size_t ncols, const Batch *);
 void fx_free_index(Index *);
 
 /*

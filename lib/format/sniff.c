@@ -1,0 +1,331 @@
+/* Each separator that could be meant is tried, by the framer, on a sample of the first lines. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "format/sniff.h"
+
+enum {
+	SAMPLE_BYTES = 1 << 20, /* or else the first line, however long */
+	SAMPLE_RECORDS = 16,    /* rows of several cells that settle a dialect */
+	FIRST_REACH = 2048,
+	PATIENCE_MS = 250, /* then a live source is judged by what it has sent */
+};
+
+static const char separators[] = ",;\t|";
+
+typedef struct {
+	Source source;
+	Text text;
+	bool whole;     /* nothing follows it */
+	bool last_word; /* nothing more will be added to it */
+	uint64_t line;
+} Sample;
+
+typedef struct {
+	Dialect dialect;
+	RowShape rows[FX_HEADING_ROWS];
+	size_t nrows, header;
+	size_t agreeing, disagreeing; /* records, on the header's width */
+	size_t header_quotes;         /* left in its names as text */
+	bool stray_header, unpadded;
+	bool wants_more; /* the sample ran out first */
+} Trial;
+
+static size_t
+read_sample(Source *source, char *to, size_t room)
+{
+	Text *rest = &((Sample *)source)->text;
+	size_t len = fx_min(fx_min(room, rest->len), FIRST_REACH);
+
+	memcpy(to, rest->ptr, len);
+	*rest = fx_slice(*rest, len, rest->len);
+	return len;
+}
+
+/* Whether some separator of the record has neither a space nor the line's end after it. */
+static bool
+lacks_padding(const Framer *framer, size_t record)
+{
+	for (size_t at = framer->starts[record];
+	     (at = fx_frame_separator(framer, record, at)) != FX_NONE;) {
+		char next = framer->bytes[++at];
+
+		if (next != ' ' && next != '\n' && next != '\r')
+			return true;
+	}
+	return false;
+}
+
+static size_t
+count_bytes(Text text, char byte)
+{
+	size_t count = 0;
+
+	for (size_t at = 0; at < text.len; at++)
+		count += text.ptr[at] == byte;
+	return count;
+}
+
+/* Returns false when it has seen enough. */
+static bool
+note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row, size_t *wide)
+{
+	row->len = 0;
+	fx_frame_convert(framer, record, record + 1, row);
+
+	RowShape shape = fx_row_shape(fx_contents(row), fx_frame_line(framer, record));
+	if (shape.filled == 0 && fx_trim(fx_frame_record(framer, record)).len < 2 * shape.width)
+		return true;
+	if (shape.filled > 1 && (*wide)++ == 0) {
+		trial->stray_header = framer->stray != FX_NO_STRAY;
+		trial->header_quotes = count_bytes(fx_contents(row), trial->dialect.quote);
+	}
+	if (trial->dialect.padded && shape.filled > 1 && lacks_padding(framer, record))
+		trial->unpadded = true;
+	trial->rows[trial->nrows++] = shape;
+	return trial->nrows < FX_HEADING_ROWS && *wide <= SAMPLE_RECORDS && !trial->unpadded;
+}
+
+static void
+read_rows(Trial *trial, Sample sample, Dialect dialect)
+{
+	Framer framer = fx_framer(&sample.source, dialect);
+	Buffer row = { 0 };
+	size_t wide = 0;
+
+	*trial = (Trial){ .dialect = dialect, .wants_more = true };
+	framer.line = sample.line;
+	while (trial->wants_more && fx_frame(&framer)) {
+		if (framer.stray == FX_QUOTE_NOT_CLOSED && !sample.whole && trial->nrows > 0)
+			break;
+		for (size_t record = 0; record < framer.nrecords && trial->wants_more; record++)
+			trial->wants_more = note_row(trial, &framer, record, &row, &wide);
+	}
+	trial->unpadded |= wide == 0;
+	fx_free_framer(&framer);
+	free(row.ptr);
+}
+
+static void
+try_separator(Trial *trial, Sample sample, Text separator, const ReadOptions *options)
+{
+	Dialect dialect = { separator, options->quote, options->escape, .loose = options->trim };
+	const char *first = memchr(sample.text.ptr, *separator.ptr, sample.text.len);
+
+	/* Titles may hold separators, so one that is followed by another does not rule padding out.
+	 */
+	dialect.padded = first && separator.len == 1 && *separator.ptr != ' ' && !dialect.loose &&
+	                 (first[1] == ' ' || first[1] == *separator.ptr);
+	read_rows(trial, sample, dialect);
+	if (dialect.padded && trial->unpadded) {
+		dialect.padded = false;
+		read_rows(trial, sample, dialect);
+	}
+	trial->header = options->no_header ? 0 : fx_find_header(trial->rows, trial->nrows);
+	for (size_t i = trial->header + 1; i < trial->nrows; i++) {
+		const RowShape *names = &trial->rows[trial->header], *row = &trial->rows[i];
+
+		if (row->width > 1 && row->width >= names->extent && row->extent <= names->width)
+			trial->agreeing++;
+		else
+			trial->disagreeing++;
+	}
+}
+
+static bool
+splits(const Trial *trial)
+{
+	return trial->nrows > 0 && trial->rows[trial->header].width > 1;
+}
+
+static bool
+fits(const Trial *trial)
+{
+	return splits(trial) && trial->agreeing >= trial->disagreeing;
+}
+
+/* Positive if a is the likelier, and 0 if nothing tells them apart. */
+static int
+compare_trials(const Trial *a, const Trial *b)
+{
+	if (splits(a) != splits(b) || !splits(a))
+		return splits(a) - splits(b);
+	if (a->stray_header != b->stray_header)
+		return b->stray_header - a->stray_header;
+	if (fits(a) != fits(b))
+		return fits(a) - fits(b);
+	if (a->rows[a->header].line != b->rows[b->header].line)
+		return a->rows[a->header].line < b->rows[b->header].line ? 1 : -1;
+	if (a->header_quotes != b->header_quotes)
+		return a->header_quotes < b->header_quotes ? 1 : -1;
+	return (a->disagreeing < b->disagreeing) - (a->disagreeing > b->disagreeing);
+}
+
+static Text
+first_line(Text text)
+{
+	size_t len = 0;
+
+	while (len < text.len && text.ptr[len] != '\n' && text.ptr[len] != '\r')
+		len++;
+	return fx_slice(text, 0, len);
+}
+
+/* Tries those of the separators that `where` holds. */
+static void
+find_separator(Trial *best, Sample sample, Text where, const ReadOptions *options)
+{
+	const char *rival = NULL;
+	bool wants_more = false;
+	Trial trial;
+
+	*best = (Trial){ 0 };
+	for (const char *separator = separators; *separator; separator++) {
+		if (!memchr(where.ptr, *separator, where.len))
+			continue;
+		try_separator(&trial, sample, (Text){ separator, 1 }, options);
+		wants_more |= trial.wants_more;
+
+		int order = compare_trials(&trial, best);
+		if (order > 0)
+			*best = trial;
+		if (order >= 0)
+			rival = order == 0 && splits(best) ? separator : NULL;
+	}
+	best->wants_more = wants_more;
+	if (rival && (sample.last_word || !wants_more))
+		fx_die("%s:%" PRIu64 ": the separator could be %s or %s; say which with -d",
+		    sample.source.name, best->rows[best->header].line,
+		    fx_show(best->dialect.separator), fx_show((Text){ rival, 1 }));
+}
+
+static void
+settle(Trial *best, Sample sample, const ReadOptions *options)
+{
+	if (options->separator.ptr) {
+		try_separator(best, sample, options->separator, options);
+		return;
+	}
+	/* No separator that the first line lacks can find an earlier header. */
+	find_separator(best, sample, first_line(sample.text), options);
+	if (!fits(best) || best->header > 0 || best->stray_header)
+		find_separator(best, sample, sample.text, options);
+	if (!splits(best))
+		try_separator(best, sample, FX_TEXT(","), options);
+}
+
+/* The whole lines that the framer has read ahead. */
+static Sample
+take_sample(Framer *framer)
+{
+	Text text = fx_window_rest(&framer->window);
+	Sample sample = { { read_sample, framer->window.source->name, -1, false }, text,
+		framer->sealed, framer->sealed, framer->line };
+
+	if (text.len > SAMPLE_BYTES) {
+		sample.text.len = fx_max(first_line(text).len + 1, SAMPLE_BYTES);
+		sample.last_word = sample.text.len <= text.len;
+		sample.text.len = fx_min(sample.text.len, text.len);
+		sample.whole &= sample.text.len == text.len;
+	}
+	while (sample.text.len > 0 && text.ptr[sample.text.len - 1] != '\n' &&
+	       text.ptr[sample.text.len - 1] != '\r')
+		sample.text.len--;
+	return sample;
+}
+
+static void
+count_columns(Sniff *sniff, const Trial *trial, const ReadOptions *options)
+{
+	const RowShape *names = &trial->rows[trial->header], *end = trial->rows + trial->nrows;
+	size_t extent = 1;
+	bool uniform = names + 1 < end;
+
+	for (const RowShape *row = names; row < end; row++) {
+		extent = fx_max(extent, row->extent);
+		uniform &= row == names || row->width == names[1].width;
+	}
+	sniff->ncols = sniff->width = names->width;
+	/* Without names to go by, an empty last column is not told from a trailing separator. */
+	if (options->no_header || extent > names->width)
+		return;
+	sniff->ncols = extent;
+	if (uniform && names[1].width >= extent && names[1].width <= names->width + 1)
+		sniff->width = names[1].width;
+}
+
+/* Excel's way to name the separator: a first line of sep=; which may be quoted. */
+static Text
+take_sep_line(Framer *framer)
+{
+	static const char printable[] = "\t !#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
+	Text line;
+
+	while ((line = first_line(fx_window_rest(&framer->window))).len < strlen("\"sep=;\"") + 1 &&
+	       line.len == fx_window_rest(&framer->window).len && fx_frame_read_ahead(framer))
+		;
+	if (line.len == strlen("\"sep=;\"") && line.ptr[0] == '"' && line.ptr[line.len - 1] == '"')
+		line = fx_slice(line, 1, line.len - 1);
+	if (line.len != strlen("sep=;") || strncasecmp(line.ptr, "sep=", 4) != 0)
+		return FX_NULL;
+
+	Text separator = { memchr(printable, line.ptr[4], strlen(printable)), 1 };
+	if (separator.ptr)
+		fx_frame_seek(framer, framer->line + 1);
+	return separator;
+}
+
+static void
+check_dialect(const ReadOptions *options)
+{
+	Text separator = options->separator;
+
+	if (separator.len > FX_MAX_SEPARATOR)
+		fx_usage("a separator can have at most %d bytes", FX_MAX_SEPARATOR);
+	for (size_t at = 0; at < separator.len; at++)
+		if (strchr((char[]){ '\r', '\n', options->quote, '\0' }, separator.ptr[at]) ||
+		    separator.ptr[at] == options->escape)
+			fx_usage("a separator cannot hold a line end, the quote or the escape");
+}
+
+Sniff
+fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
+{
+	ReadOptions settled = *given, *options = &settled;
+	Text declared = take_sep_line(framer);
+	Trial best;
+
+	if (!options->separator.ptr && declared.ptr)
+		options->separator = declared;
+	else if (!options->separator.ptr && fx_member_format(member, given) == FX_READ_TSV)
+		options->separator = FX_TEXT("\t");
+	if (options->escape == options->quote)
+		options->escape = '\0'; /* a doubled quote is always understood */
+	check_dialect(options);
+	for (;; fx_frame_read_ahead(framer)) {
+		Sample sample = take_sample(framer);
+
+		settle(&best, sample, options);
+		if (!best.wants_more || sample.last_word)
+			break;
+		/* A header alone may yet turn out to be a title. */
+		sample.last_word = (best.nrows > 1 || fits(&best)) &&
+		                   !fx_source_ready(framer->window.source, PATIENCE_MS);
+		if (sample.last_word) {
+			settle(&best, sample, options);
+			break;
+		}
+	}
+
+	Sniff sniff = { best.dialect, .guessed = !options->separator.ptr && !splits(&best) };
+	if (best.nrows > 0) {
+		fx_check_header(
+		    framer->window.source->name, best.rows, best.nrows, best.header, options);
+		sniff.header_line = best.rows[best.header].line;
+		sniff.better_skip =
+		    fits(&best) ? 0 : fx_better_skip(best.rows, best.nrows, best.header);
+		count_columns(&sniff, &best, options);
+	}
+	return sniff;
+}

@@ -1,0 +1,34 @@
+/* What the files of this folder share with each other alone. */
+#ifndef FX_FILE_INTERNAL_H
+#define FX_FILE_INTERNAL_H
+
+#include <locale.h>
+#include <pthread.h>
+
+#include "stream/io.h"
+
+/* For uselocale: fnmatch and libarchive take names to be in the thread's character set. */
+locale_t fx_utf8_locale(void);
+
+/* A Source that draws on another, and so waits when that does. */
+static inline Source
+fx_source_over(const Source *from, size_t (*read)(Source *, char *, size_t))
+{
+	return (Source){ .read = read,
+		.name = from->name,
+		.fd = from->live ? from->fd : -1,
+		.live = from->live };
+}
+
+/* A thread that leaves signals to the others. False if it cannot be had. */
+bool fx_start_thread(pthread_t *, void *(*run)(void *), void *arg);
+
+/* A new hidden path in a folder. Any that killed runs have left there are removed first. */
+char *fx_temporary_path(const char *folder);
+
+/* Calls `made`, if not NULL, with each that was missing. False, with errno, on failure. */
+bool fx_make_folders(const char *path, void (*made)(const char *));
+bool fx_sync_folder(const char *path);
+char *fx_folder_of(const char *path);
+
+#endif

@@ -1,0 +1,486 @@
+/*
+ * An output is drafted in the nearest folder to its path that exists. The first few drafts have no
+ * name until they are committed, so that even SIGKILL leaves nothing. Each of those needs its own
+ * descriptor, so any more have hidden names and take turns at one.
+ */
+#include "file/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <search.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "file/internal.h"
+#include "file/path.h"
+
+enum {
+	MAX_LINKS = 40,
+	MAX_NAMELESS = 256,
+	MAX_SINGLE_SYNCS = 32, /* past which one sync of the whole disk is quicker */
+	WRITE_BACK_BYTES = 8 << 20,
+};
+
+struct Output {
+	Sink sink;
+	Output *_Atomic next;
+	char *path;   /* as given */
+	char *target; /* with links followed; NULL if it is written directly */
+	char *folder; /* of the draft */
+	char *_Atomic draft;
+	char *backup; /* of the file that it replaced, while the commit can be undone */
+	int fd;
+	uint64_t size, written_back;
+	mode_t mode;
+	struct timespec modified;
+	bool replaces, lacks_folder, has_mode, placed;
+	struct stat old;
+	dev_t device; /* once placed */
+	ino_t inode;
+};
+
+static Output *_Atomic pending, *last_pending, *committed;
+static Output *taking_turn;
+static size_t npending, nnameless;
+static bool durable;
+static char **made_folders;
+static size_t nmade_folders, made_folders_cap;
+
+/* Signals are blocked while files are placed, so a handler finds only drafts. */
+static void
+abandon(void)
+{
+	for (Output *out = pending; out; out = out->next) {
+		if (out->backup && rename(out->backup, out->target) == 0)
+			unlink(out->backup); /* rename does nothing if they are one file */
+		else if (out->placed && !out->replaces)
+			unlink(out->target);
+		if (out->draft && !out->placed)
+			unlink(out->draft);
+	}
+	while (nmade_folders > 0)
+		rmdir(made_folders[--nmade_folders]);
+}
+
+static _Noreturn void
+fail(const Output *out)
+{
+	fx_die_errno("%s", out->path);
+}
+
+static void
+close_output(Output *out)
+{
+	int fd = out->fd;
+
+	out->fd = -1;
+	if (out == taking_turn)
+		taking_turn = NULL;
+	if (fd >= 0 && close(fd) < 0 && errno != EINTR)
+		fail(out);
+}
+
+/* The mode of a file that is replaced may be private. */
+static mode_t
+draft_mode(const Output *out)
+{
+	return out->replaces ? 0600 : 0666;
+}
+
+static int
+descriptor(Output *out)
+{
+	int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
+
+	if (out->fd >= 0)
+		return out->fd;
+	if (taking_turn)
+		close_output(taking_turn);
+	if (!out->draft) {
+		out->draft = fx_temporary_path(out->folder);
+		flags |= O_CREAT | O_EXCL;
+	}
+	if ((out->fd = open(out->draft, flags, draft_mode(out))) < 0)
+		fail(out);
+	taking_turn = out;
+	return out->fd;
+}
+
+static bool
+needs_sync(const Output *out)
+{
+	return out->target && (durable || out->replaces);
+}
+
+static void
+write_output(Sink *sink, Text text)
+{
+	Output *out = (Output *)sink;
+
+	if (!fx_write_all(descriptor(out), text))
+		fail(out);
+	out->size += text.len;
+	if (needs_sync(out) && out->size - out->written_back >= WRITE_BACK_BYTES) {
+		/* A head start for the sync, which reports any error. */
+		sync_file_range(out->fd, (off_t)out->written_back, 0, SYNC_FILE_RANGE_WRITE);
+		out->written_back = out->size;
+	}
+}
+
+static void
+write_standard_output(Sink *sink, Text text)
+{
+	((Output *)sink)->size += text.len;
+	fx_write(fx_stdout(), text);
+}
+
+/* The descriptor that a path such as /dev/fd/3 stands for, or -1. */
+static int
+named_descriptor(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd", "/proc/self/fd" };
+	PathParts parts = fx_path_parts(fx_text(path));
+	char *end;
+	long fd = strtol(parts.name.ptr, &end, 10);
+
+	for (size_t i = 0; i < FX_COUNT(folders); i++)
+		if (fx_equal(parts.dir, fx_text(folders[i])) && !*end && fd >= 0 && fd <= INT_MAX)
+			return (int)fd;
+	return -1;
+}
+
+/* Sets target, and old if there is such a file. Unlike realpath, this follows a dangling link. */
+static void
+follow_links(Output *out)
+{
+	out->target = fx_string(fx_text(out->path));
+	for (int nlinks = 0; named_descriptor(out->target) < 0; nlinks++) {
+		char link[PATH_MAX + 1] = "";
+
+		out->replaces = lstat(out->target, &out->old) == 0;
+		if (!out->replaces && errno != ENOENT)
+			fail(out);
+		if (!out->replaces || !S_ISLNK(out->old.st_mode))
+			return;
+		errno = ELOOP;
+		if (nlinks == MAX_LINKS || readlink(out->target, link, PATH_MAX) < 0)
+			fail(out);
+
+		char *folder = fx_folder_of(out->target);
+		free(out->target);
+		out->target = fx_join_path(*link == '/' ? "" : folder, link);
+		free(folder);
+	}
+}
+
+static void
+open_directly(Output *out, int named)
+{
+	free(out->target);
+	out->target = NULL;
+	if (named == STDOUT_FILENO)
+		out->sink.write = write_standard_output;
+	else if ((out->fd = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0)
+	                               : open(out->path, O_WRONLY | O_NOCTTY | O_CLOEXEC)) < 0)
+		fail(out);
+}
+
+/* A nameless file is given its name through /proc. */
+static size_t
+most_nameless(void)
+{
+	static size_t most = FX_NONE;
+	struct rlimit limit;
+
+	if (most == FX_NONE)
+		most = access("/proc/self/fd", F_OK) == 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0
+		           ? fx_min(limit.rlim_cur / 4, MAX_NAMELESS)
+		           : 0;
+	return most;
+}
+
+static void
+open_draft(Output *out)
+{
+	out->folder = fx_folder_of(out->target);
+	while (!out->replaces && access(out->folder, F_OK) < 0) {
+		char *parent = fx_folder_of(out->folder);
+
+		if (errno != ENOENT || strcmp(parent, out->folder) == 0)
+			fail(out);
+		free(out->folder);
+		out->folder = parent;
+		out->lacks_folder = true;
+	}
+	if (nnameless < most_nameless())
+		out->fd = open(out->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, draft_mode(out));
+	if (out->fd >= 0)
+		nnameless++;
+	else if (npending == 1) /* a bad folder is told at once; other drafts wait for their text */
+		descriptor(out);
+}
+
+Output *
+fx_output_open(const char *path)
+{
+	Output *out = fx_alloc(1, sizeof *out);
+
+	out->sink.write = write_output;
+	out->path = fx_string(fx_text(path));
+	out->fd = -1;
+	out->modified.tv_nsec = UTIME_OMIT;
+	*(pending ? &last_pending->next : &pending) = out;
+	last_pending = out;
+	npending++;
+	fx_on_abandon(abandon);
+	if (!*path)
+		fx_usage("the name of an output file is empty");
+	follow_links(out);
+
+	int named = named_descriptor(out->target);
+	if (fx_ends(fx_text(out->target), FX_TEXT("/")) || S_ISDIR(out->old.st_mode))
+		fx_die("%s: it is a folder; name a file in it", path);
+	if (named >= 0 || (out->replaces && !S_ISREG(out->old.st_mode)))
+		open_directly(out, named);
+	else
+		open_draft(out);
+	return out;
+}
+
+Sink *
+fx_output_sink(Output *out)
+{
+	return &out->sink;
+}
+
+const char *
+fx_output_path(const Output *out)
+{
+	return out->path;
+}
+
+uint64_t
+fx_output_size(const Output *out)
+{
+	return out->size;
+}
+
+void
+fx_output_set_mode(Output *out, mode_t mode)
+{
+	mode_t mask = umask(0777);
+
+	umask(mask);
+	out->mode = mode & ACCESSPERMS & ~mask;
+	out->has_mode = true;
+}
+
+void
+fx_output_set_modified(Output *out, struct timespec modified)
+{
+	out->modified = modified;
+}
+
+void
+fx_outputs_durable(void)
+{
+	durable = true;
+}
+
+/* Only root can give a file away, and some disks keep no owners or modes. */
+static void
+set_attributes(Output *out)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, out->modified };
+	mode_t mode = out->replaces ? out->old.st_mode & ALLPERMS : out->mode;
+
+	if (out->replaces && fchown(descriptor(out), out->old.st_uid, out->old.st_gid) < 0 &&
+	    fchown(out->fd, (uid_t)-1, out->old.st_gid) < 0)
+		mode &= ACCESSPERMS;
+	if ((out->replaces || out->has_mode) && fchmod(descriptor(out), mode) < 0 &&
+	    errno != EPERM && errno != ENOTSUP)
+		fail(out);
+	if (out->modified.tv_nsec != UTIME_OMIT && futimens(descriptor(out), times) < 0 &&
+	    errno != EPERM)
+		fail(out);
+}
+
+static void
+sync_drafts(void)
+{
+	dev_t synced = 0;
+	struct stat st;
+
+	for (Output *out = pending; out; out = out->next) {
+		if (needs_sync(out) && !out->draft && out->fd < 0)
+			descriptor(out);
+	}
+	for (Output *out = pending; out; out = out->next) {
+		if (!needs_sync(out))
+			continue;
+		if (npending <= MAX_SINGLE_SYNCS) {
+			if (fsync(descriptor(out)) < 0 && errno != EINVAL)
+				fail(out);
+		} else if (stat(out->folder, &st) < 0 ||
+		           (st.st_dev != synced && syncfs(descriptor(out)) < 0)) {
+			fail(out);
+		} else {
+			synced = st.st_dev;
+		}
+	}
+}
+
+/* Leaves the draft whole, named and closed. */
+static void
+finish_draft(Output *out)
+{
+	if (!out->draft)
+		descriptor(out);
+	set_attributes(out);
+	if (!out->draft) {
+		char *nameless = fx_format("/proc/self/fd/%d", out->fd);
+
+		out->draft = fx_temporary_path(out->folder);
+		if (linkat(AT_FDCWD, nameless, AT_FDCWD, out->draft, AT_SYMLINK_FOLLOW) < 0)
+			fail(out);
+		free(nameless);
+	}
+}
+
+static void
+note_made_folder(const char *path)
+{
+	made_folders = fx_grow(made_folders, &made_folders_cap, nmade_folders + 1, sizeof(char *));
+	made_folders[nmade_folders] = fx_string(fx_text(path));
+	nmade_folders++;
+}
+
+static int
+compare_files(const void *left, const void *right)
+{
+	const Output *a = left, *b = right;
+
+	if (a->inode != b->inode)
+		return a->inode < b->inode ? -1 : 1;
+	return (a->device > b->device) - (a->device < b->device);
+}
+
+/* Whether there is a file at the target, which then becomes the output's identity. */
+static bool
+identify(Output *out)
+{
+	struct stat st;
+
+	if (lstat(out->target, &st) < 0)
+		return false;
+	if (S_ISDIR(st.st_mode))
+		fx_die("%s: it is a folder", out->path);
+	out->device = st.st_dev;
+	out->inode = st.st_ino;
+	return true;
+}
+
+/* Only the disk knows which names it takes for the same, so the files placed so far are asked. */
+static void
+place(Output *out, void **placed)
+{
+	if (out->lacks_folder) {
+		char *folder = fx_folder_of(out->target);
+
+		if (access(folder, F_OK) < 0 && !fx_make_folders(folder, note_made_folder))
+			fail(out);
+		free(folder);
+	}
+	out->replaces = identify(out);
+
+	Output **same = out->replaces ? tfind(out, placed, compare_files) : NULL;
+	if (same)
+		fx_die("%s and %s are one file on this disk", (*same)->path, out->path);
+	if (out->replaces && out->next) {
+		out->backup = fx_temporary_path(out->folder);
+		if (link(out->target, out->backup) < 0 && rename(out->target, out->backup) < 0)
+			fail(out);
+	}
+	if (rename(out->draft, out->target) < 0)
+		fail(out);
+	out->placed = true;
+	if (out->next && identify(out) && !tsearch(out, placed, compare_files))
+		fx_die("out of memory");
+}
+
+static void
+sync_parent(const char *path, char **previous)
+{
+	char *folder = fx_folder_of(path);
+
+	if ((!*previous || strcmp(folder, *previous) != 0) && !fx_sync_folder(folder))
+		fx_die_errno("%s", folder);
+	free(*previous);
+	*previous = folder;
+}
+
+static void
+sync_names(void)
+{
+	char *previous = NULL;
+
+	for (Output *out = pending; out; out = out->next)
+		if (out->target)
+			sync_parent(out->target, &previous);
+	for (size_t i = 0; i < nmade_folders; i++)
+		sync_parent(made_folders[i], &previous);
+	free(previous);
+}
+
+static void
+keep_node(void *output)
+{
+	(void)output;
+}
+
+static void
+forget_pending(void)
+{
+	Output *first = pending;
+
+	pending = NULL;
+	for (Output *out = first; out; out = out->next)
+		if (out->backup)
+			unlink(out->backup);
+	while (nmade_folders > 0)
+		free(made_folders[--nmade_folders]);
+	last_pending->next = committed;
+	committed = first;
+	npending = nnameless = 0;
+}
+
+void
+fx_outputs_commit(void)
+{
+	void *placed = NULL;
+	sigset_t all, before;
+
+	if (!pending)
+		return;
+	sync_drafts();
+	for (Output *out = pending; out; out = out->next) {
+		if (out->target)
+			finish_draft(out);
+		close_output(out);
+	}
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	for (Output *out = pending; out; out = out->next)
+		if (out->target)
+			place(out, &placed);
+	if (durable)
+		sync_names();
+	tdestroy(placed, keep_node);
+	forget_pending();
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}

@@ -189,10 +189,24 @@ scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *foun
 	return n;
 }
 
+static void
+scan_classify(Text text, Classes classes)
+{
+	for (size_t i = 0; i * FX_WORD < text.len; i++) {
+		Word word = load(text.ptr + i * FX_WORD);
+		uint64_t wide = less(word, 0);
+		uint64_t ends = equal(word, '\n') | equal(word, '\r') | equal(word, '\f');
+
+		classes.inked[i] = ~equal(word, ' ');
+		classes.wide[i] = wide;
+		classes.odd[i] = (less(word, ' ') & ~wide & ~ends) | equal(word, '\\');
+	}
+}
+
 #define SCANNER(name) \
 	{ \
 		name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, \
-		    scan_escape, scan_offsets, scan_mark, scan_convert \
+		    scan_escape, scan_offsets, scan_classify, scan_mark, scan_convert \
 	}
 
 #endif

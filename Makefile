@@ -1,5 +1,6 @@
 # GNU make. Everything that is built lands in $(BUILD).
 
+PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
@@ -29,13 +30,26 @@ TEST_TOOLS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/tools/*.c))
 FUZZ_TARGETS := $(patsubst tests/fuzz/%.seeds,%,$(wildcard tests/fuzz/*.seeds))
 FUZZERS := $(FUZZ_TARGETS:%=$(BUILD)/tests/fuzz/%)
 
+TO = $(DESTDIR)$(PREFIX)
+PAGES := $(foreach page,$(wildcard man/*),man$(subst .,,$(suffix $(page)))/$(notdir $(page)))
+NAMES := $(notdir $(COMMANDS))
+BASH_DIR ?= share/bash-completion/completions
+ZSH_DIR ?= share/zsh/site-functions
+FISH_DIR ?= share/fish/vendor_completions.d
+
 all: $(COMMANDS)
+
+completions: $(foreach sh,bash zsh fish,$(NAMES:%=$(BUILD)/completions/%.$(sh)))
 
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS)
 
+# scripts/lint makes these with a checker as COMPILE.
+objects: $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c scripts/*/*.c tests/*/*.c))
+
+COMPILE = $(CC) -MMD -MP -c -o $@ $<
 $(BUILD)/%.o: %.c Makefile
 	@mkdir -p $(@D)
-	$(CC) $(FX_CFLAGS) $(ISA) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(COMPILE) $(FX_CFLAGS) $(ISA) $(CPPFLAGS) $(CFLAGS)
 
 $(BUILD)/libfx.a: $(LIB_OBJECTS)
 	rm -f $@
@@ -59,10 +73,31 @@ $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/tests/fuzz/reclaim.o $
 $(BUILD)/scripts/benchmarks/sample: %: %.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
+$(BUILD)/completions/%: $(COMMANDS) scripts/completions
+	@mkdir -p $(@D)
+	scripts/completions $(subst .,,$(suffix $*)) $(BUILD)/bin/$(basename $*) >$@
+
+install: all completions
+	install -D -t "$(TO)/bin" $(COMMANDS)
+	install -D -m 644 -t "$(TO)/include" scripts/fx-export.mk
+	for page in $(PAGES); do install -D -m 644 man/$${page#*/} "$(TO)/share/man/$$page" || exit; done
+	for name in $(NAMES); do \
+		install -D -m 644 $(BUILD)/completions/$$name.bash "$(TO)/$(BASH_DIR)/$$name" && \
+		install -D -m 644 $(BUILD)/completions/$$name.zsh "$(TO)/$(ZSH_DIR)/_$$name" && \
+		install -D -m 644 $(BUILD)/completions/$$name.fish "$(TO)/$(FISH_DIR)/$$name.fish" || exit; \
+	done
+	install -d "$(TO)/share/fx"
+	cp -R scripts/examples scripts/servers scripts/fx-export.mk "$(TO)/share/fx"
+	chmod -R u=rwX,go=rX "$(TO)/share/fx"
+
+uninstall:
+	cd "$(TO)" && rm -rf share/fx include/fx-export.mk $(PAGES:%=share/man/%) $(NAMES:%=bin/%) \
+		$(NAMES:%=$(BASH_DIR)/%) $(NAMES:%=$(ZSH_DIR)/_%) $(NAMES:%=$(FISH_DIR)/%.fish)
+
 clean:
 	rm -rf $(BUILD)
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
-.PHONY: all test-programs fuzzers clean
+.PHONY: all completions test-programs objects fuzzers install uninstall clean
 .DELETE_ON_ERROR:

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "file/path.h"
 #include "format/gather.h"
 #include "format/layout/layout.h"
 #include "table/spill.h"
@@ -142,11 +143,10 @@ line_up(Gather *gather, Header own, const char *path)
 static void
 append_file_fact(Buffer *field, Fact fact, const Member *member)
 {
-	Text extension;
-	Text name = fact == PATH   ? fx_text(member->source->name)
-	            : fact == NAME ? fx_text(member->name)
-	                           : fx_name_stem(member->name, &extension);
+	Text name = fx_text(fact == PATH ? member->source->name : member->name);
 
+	if (fact == STEM)
+		name = fx_path_parts(name).stem;
 	if (fact == SIZE && member->size >= 0) {
 		fx_append_count(field, (uint64_t)member->size);
 	} else if (fact == MODIFIED && member->modified != -1) {
@@ -232,7 +232,7 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 	for (size_t row = 0; row < batch->nrows; row++) {
 		fx_put_fields(buf, fx_fields(batch, row, 0, batch->ncols));
 		fx_put_count(buf, fx_origin(batch, row).line);
-		fx_put_value(buf, gather->options->layout ? fx_layout_block(reader, row) : FX_NULL);
+		fx_put_value(buf, FX_NULL);
 		fx_end_record(buf);
 	}
 	return fx_batch_like(&gather->index, fx_contents(buf), batch->ncols + 2, batch);

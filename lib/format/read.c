@@ -1,50 +1,31 @@
 /* Choosing the format of a file. */
-#include <strings.h>
-
 #include "format/read.h"
+#include "file/path.h"
 
 static const struct {
 	const char *extension;
 	ReadFormat format;
 } extensions[] = {
-	{ ".tsv", FX_READ_TSV },
-	{ ".tab", FX_READ_TSV },
-	{ ".xml", FX_READ_XML },
-	{ ".json", FX_READ_JSON },
-	{ ".jsonl", FX_READ_JSONL },
-	{ ".ndjson", FX_READ_JSONL },
-	{ ".xlsx", FX_READ_XLSX },
-	{ ".xlsm", FX_READ_XLSX },
-	{ ".fx", FX_READ_FX },
+	{ "tsv", FX_READ_TSV },
+	{ "tab", FX_READ_TSV },
+	{ "xml", FX_READ_XML },
+	{ "json", FX_READ_JSON },
+	{ "jsonl", FX_READ_JSONL },
+	{ "ndjson", FX_READ_JSONL },
+	{ "xlsx", FX_READ_XLSX },
+	{ "xlsm", FX_READ_XLSX },
+	{ "fx", FX_READ_FX },
 };
-
-Text
-fx_name_stem(const char *name, Text *extension)
-{
-	static const char *const compressed[] = { ".gz", ".zst", ".xz", ".bz2" };
-	Text stem = fx_text(name);
-	const char *dot = strrchr(name, '.');
-
-	for (size_t i = 0; dot && dot > name && i < FX_COUNT(compressed); i++)
-		if (strcasecmp(dot, compressed[i]) == 0)
-			stem.len = (size_t)(dot - name);
-	dot = memrchr(name, '.', stem.len);
-
-	size_t len = dot && dot > name ? (size_t)(dot - name) : stem.len;
-	*extension = fx_slice(stem, len, stem.len);
-	return fx_slice(stem, 0, len);
-}
 
 ReadFormat
 fx_member_format(const Member *member, const ReadOptions *options)
 {
-	Text extension;
+	Text extension = fx_path_parts(fx_without_compression(fx_text(member->name))).ext;
 
 	if (options->format != FX_READ_ANY)
 		return options->format;
 	if (member->workbook)
 		return FX_READ_XLSX;
-	fx_name_stem(member->name, &extension);
 	for (size_t i = 0; i < FX_COUNT(extensions); i++)
 		if (fx_equal_nocase(extension, fx_text(extensions[i].extension)))
 			return extensions[i].format;

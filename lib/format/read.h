@@ -57,9 +57,6 @@ Reader *fx_open_format(const Member *, const ReadOptions *);
 
 ReadFormat fx_member_format(const Member *, const ReadOptions *);
 
-/* A file name without its extension, which is set apart, and without a .gz or the like. */
-Text fx_name_stem(const char *name, Text *extension);
-
 /* Applies --trim and --null. A value that was quoted is never NULL, if `was_quoted` can tell. */
 typedef bool WasQuoted(Reader *, size_t row, size_t col);
 Reader *fx_clean(Reader *, const ReadOptions *, WasQuoted *);

@@ -1,4 +1,5 @@
 /* fxread's options, which a layout may give too. */
+#include "expr/variable.h"
 #include "format/read.h"
 
 enum {
@@ -50,6 +51,7 @@ const Option fx_read_options[] = {
 	{ OPT_SHEET, "sheet", "NAME", "the worksheet" },
 	{ OPT_ROW, "row", "PATH", "the XML element or JSON array of records" },
 	{ OPT_MEMBER, "member", "GLOB", "the members of an archive" },
+	FX_VARIABLE_OPTION,
 	{ OPT_DESCRIBE, "describe", NULL, "print a layout for the file" },
 	{ OPT_EXPLAIN, "explain", NULL, "show how the layout reads each line" },
 	{ 0 },
@@ -156,6 +158,9 @@ fx_set_read_option(ReadOptions *options, int key, const char *arg)
 		break;
 	case OPT_MEMBER:
 		options->input.member = arg;
+		break;
+	case 'v':
+		fx_set_variable(arg);
 		break;
 	case OPT_DESCRIBE:
 		options->describe = true;

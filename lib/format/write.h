@@ -9,7 +9,7 @@ typedef struct {
 	Text eol;       /* likewise */
 	Text null;      /* how NULL is spelled; NULL: the format's own way */
 	bool no_header, quote_all;
-	const char *encoding; /* done by the sink; a format only declares it */
+	const char *encoding; /* NULL for UTF-8. The sink converts; a format only declares it. */
 	const char *numbers;  /* columns */
 	const char *root, *row, *sheet;
 	const char **nests; /* each NAME:COLS */

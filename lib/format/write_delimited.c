@@ -242,8 +242,6 @@ open_delimited(Writer *out, Header header, const WriteOptions *options, Delimite
 	    (csv->null.len > 0 && memchr(csv->null.ptr, *csv->separator.ptr, csv->null.len)))
 		fx_usage(
 		    "-d cannot hold a quote or a line end, nor can --null hold those or the separator");
-	if (csv->eol.len == 0)
-		fx_usage("--eol none is only for fixed widths");
 
 	/* In a field, a TAB, a CR or an LF is spelled with a backslash. */
 	char separator = (char)(*csv->separator.ptr == '\t' ? QUOTE : *csv->separator.ptr);
@@ -270,7 +268,7 @@ fx_write_tsv(Writer *out, Header header, const WriteOptions *options)
 Encoder *
 fx_write_excel_csv(Writer *out, Header header, const WriteOptions *options)
 {
-	if (!options->encoding || fx_equal_nocase(fx_text(options->encoding), FX_TEXT("utf-8")))
+	if (!options->encoding)
 		fx_append(&out->buf, FX_BOM);
 	return open_delimited(out, header, options,
 	    (Delimited){

@@ -34,6 +34,7 @@ typedef struct {
 void fx_start(const Command *);
 const Command *fx_command(void);
 int fx_getopt(int argc, char **argv); /* the next key, with optarg set; -1 at the end */
+void fx_mark_stream(void);            /* the opposite of the next; fx_stream_out calls it */
 void fx_not_a_stream(void);           /* as Command.not_a_stream, once an option says so */
 int fx_finish(void);                  /* the only way to succeed; returns the exit status */
 

@@ -1,5 +1,4 @@
 /* Between values and fields. */
-#include "stream/internal.h"
 #include "stream/scan.h"
 #include "stream/stream.h"
 

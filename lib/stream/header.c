@@ -116,18 +116,20 @@ fx_find_column(Header header, Text name)
 }
 
 static _Noreturn void
-refuse_name(Header header, Text name)
+refuse_name(Header header, Text name, const char *source)
 {
+	const char *place = source ? fx_format("%s: ", source) : "";
 	Nearest nearest = { .wanted = name };
 	Buffer names = { 0 };
 
 	for (size_t col = 0; col < header.ncols; col++)
 		fx_consider(&nearest, header.names[col]);
 	if (nearest.best.ptr)
-		fx_die("no column %s; did you mean %s?", fx_show(name), fx_show(nearest.best));
+		fx_die("%sno column %s; did you mean %s?", place, fx_show(name),
+		    fx_show(nearest.best));
 	for (size_t col = 0; col < fx_min(header.ncols, LISTED_NAMES); col++)
 		fx_appendf(&names, "%s%s", col ? ", " : "", fx_show(header.names[col]));
-	fx_die("no column %s among %s%s", fx_show(name), names.ptr,
+	fx_die("%sno column %s among %s%s", place, fx_show(name), names.ptr,
 	    header.ncols > LISTED_NAMES ? ", ..."
 	    : header.ncols == 1 && strpbrk(header.names->ptr, ",;|")
 	        ? "; if this is delimited text, start the pipeline with fxread"
@@ -135,13 +137,19 @@ refuse_name(Header header, Text name)
 }
 
 size_t
-fx_column(Header header, Text name)
+fx_column_in(Header header, Text name, const char *source)
 {
 	size_t col = header.ncols > 0 ? fx_find_column(header, name) : 0;
 
 	if (col == FX_NONE)
-		refuse_name(header, name);
+		refuse_name(header, name, source);
 	return col;
+}
+
+size_t
+fx_column(Header header, Text name)
+{
+	return fx_column_in(header, name, NULL);
 }
 
 bool

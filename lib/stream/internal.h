@@ -5,7 +5,6 @@
 #include "stream/text.h"
 
 bool fx_on_main_thread(void);
-void fx_mark_stream(void);       /* standard output is a stream from here on */
 bool fx_written_by_fx(int fd);   /* a pipe to which a command has written a stream's header */
 void fx_flush_whole_lines(void); /* what standard output holds, as far as it can be written */
 void fx_rejects_to(const char *path);

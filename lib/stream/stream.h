@@ -28,6 +28,7 @@ void fx_free_header(Header *);
 size_t fx_exact_column(Header, Text name); /* or FX_NONE */
 size_t fx_find_column(Header, Text name);  /* exactly, else ignoring case, else FX_NONE */
 size_t fx_column(Header, Text name);       /* else an error; 0 if there was no input */
+size_t fx_column_in(Header, Text name, const char *source); /* an error names the source */
 
 typedef struct {
 	size_t *at;

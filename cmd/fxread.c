@@ -1,0 +1,113 @@
+#include <stdlib.h>
+
+#include "format/gather.h"
+#include "format/layout/layout.h"
+
+static const Command command = {
+	.name = "fxread",
+	.usage = "[OPTIONS] [FILE...]",
+	.summary = "Turn files, or standard input, into a stream of records.\n",
+	.examples = "  fxread orders.csv returns.xlsx | fxwrite -o all.csv\n"
+	            "  fxls in -n '*.txt' | fxread --paths -l orders.layout --with name\n",
+	.options = fx_read_options,
+	.rejects = true,
+};
+
+typedef struct {
+	ReadOptions options;
+	Gather *gather;
+	Progress done;
+} Run;
+
+static void
+read_records(Run *run, const Input *input, const Member *member)
+{
+	const ReadOptions *options = &run->options;
+	Reader *reader = fx_open_format(member, options);
+
+	fx_gather_member(run->gather, member, reader);
+	for (Batch batch; fx_read(reader, &batch);) {
+		Progress now = run->done;
+
+		fx_gather_batch(run->gather, reader, &batch);
+		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != NULL);
+		now.bytes += fx_input_position(input);
+		fx_progress(now);
+	}
+	reader->close(reader);
+}
+
+static void
+read_file(Run *run, const char *path)
+{
+	Input *input = fx_input_open(path, run->options.input);
+
+	for (Member member; fx_input_next(input, &member);)
+		read_records(run, input, &member);
+	run->done.bytes += fx_input_position(input);
+	run->done.files++;
+	fx_input_close(input);
+}
+
+static void
+read_listed_files(Run *run)
+{
+	Reader *list = fx_stream_in();
+	size_t col = fx_column(list->header, FX_TEXT("path"));
+
+	for (Batch batch; fx_read(list, &batch);) {
+		for (size_t row = 0; row < batch.nrows; row++) {
+			Text value = fx_value(&batch, row, col);
+
+			if (value.len == 0 || memchr(value.ptr, '\0', value.len))
+				fx_die_at(
+				    fx_origin(&batch, row), "%s is not a path", fx_show(value));
+
+			char *path =
+			    fx_string(fx_equal(value, FX_TEXT("-")) ? FX_TEXT("./-") : value);
+			read_file(run, path);
+			free(path);
+		}
+	}
+}
+
+/* The command line wins over a layout's options, so with a layout it is applied again. */
+static ReadOptions
+parse_options(int argc, char **argv)
+{
+	ReadOptions options = fx_read_defaults();
+
+	for (int key; (key = fx_getopt(argc, argv)) != -1;)
+		fx_set_read_option(&options, key, optarg);
+	if (options.layout_path && options.widths)
+		fx_usage("give -l or -w, not both");
+	if (options.explain && !options.layout)
+		fx_usage("--explain needs a layout: give -l or -w");
+	if (options.paths && optind < argc)
+		fx_usage("give --paths or files, not both");
+	if (options.describe && (options.paths || argc - optind > 1))
+		fx_usage("--describe takes one file");
+	return options;
+}
+
+int
+main(int argc, char **argv)
+{
+	fx_start(&command);
+
+	Run run = { .options = parse_options(argc, argv) };
+	if (run.options.describe || run.options.explain)
+		fx_not_a_stream();
+	else
+		run.gather = fx_gather(&run.options);
+	run.done.total_files = argc - optind > 1 ? (uint64_t)(argc - optind) : 0;
+	if (run.options.paths)
+		read_listed_files(&run);
+	else if (optind == argc)
+		read_file(&run, NULL);
+	for (int i = optind; i < argc; i++)
+		read_file(&run, argv[i]);
+	if (run.gather)
+		fx_gather_finish(run.gather);
+	return fx_finish();
+}

@@ -8,6 +8,10 @@
 #include "stream/stream.h"
 #include "value/date.h"
 
+#define FX_KEY_HELP \
+	"A KEY is COL[:num|:text|:date=FORMAT][:desc]. With no type, numbers order by value and\n" \
+	"other text by its bytes; a mix of the two is an error. Empty and NULL come last.\n"
+
 typedef enum { FX_KEY_UNTYPED, FX_KEY_NUMBER, FX_KEY_TEXT, FX_KEY_DATE } KeyType;
 
 /* Start with { .name = ... }, which is for messages and must last. */

@@ -1,0 +1,243 @@
+/*
+ * Each group keeps its best records in a heap with the worst on top, which is the one to beat. That
+ * one lies in the group's entry, so a record that loses is mostly turned away by its lead alone.
+ */
+#include <stdlib.h>
+
+#include "table/held.h"
+#include "table/overflow.h"
+#include "table/table.h"
+#include "table/top.h"
+
+typedef struct {
+	uint64_t lead;
+	uint64_t arrival; /* from 1; 0 while the place is free */
+	Held item;        /* the record with its LF, and then the key */
+	size_t record_len;
+} Candidate;
+
+typedef struct {
+	Candidate worst;
+	Held others; /* the rest of the heap */
+} Group;
+
+struct Top {
+	Columns columns;
+	Keys keys;
+	uint64_t places, narrived;
+	Table groups;
+	Region items, heaps;
+	Lookup lookup;
+	Buffer key;
+	Overflow overflow;
+	uint64_t nspilled; /* groups */
+};
+
+Top *
+fx_top(Columns groups, Keys keys, uint64_t places)
+{
+	Top *top = fx_alloc(1, sizeof *top);
+
+	*top = (Top){ .columns = groups, .keys = keys, .places = places };
+	top->groups.value_size = places > 1 ? sizeof(Group) : offsetof(Group, others);
+	return top;
+}
+
+static inline size_t
+heap_size(const Top *top, const Group *group)
+{
+	return (group->worst.arrival > 0) +
+	       (top->places > 1 ? group->others.len / sizeof(Candidate) : 0);
+}
+
+static inline Candidate *
+heap_at(const Top *top, Group *group, size_t i)
+{
+	return i == 0 ? &group->worst
+	              : (Candidate *)(top->heaps.ptr + group->others.offset) + i - 1;
+}
+
+static inline Text
+record_of(const Top *top, const Candidate *candidate)
+{
+	return fx_slice(fx_held(&top->items, candidate->item), 0, candidate->record_len);
+}
+
+static inline Text
+key_of(const Top *top, const Candidate *candidate)
+{
+	Text item = fx_held(&top->items, candidate->item);
+
+	return fx_slice(item, candidate->record_len, item.len);
+}
+
+static inline int
+compare_to(const Top *top, uint64_t lead, Text key, const Candidate *other)
+{
+	if (lead != other->lead)
+		return lead < other->lead ? -1 : 1;
+	return fx_lead_is_partial(lead) ? fx_compare_bytes(key, key_of(top, other)) : 0;
+}
+
+static bool
+is_worse(const Top *top, const Candidate *a, const Candidate *b)
+{
+	int order = compare_to(top, a->lead, key_of(top, a), b);
+
+	return order != 0 ? order > 0 : a->arrival > b->arrival;
+}
+
+static void
+exchange(Candidate *a, Candidate *b)
+{
+	Candidate was_a = *a;
+
+	*a = *b;
+	*b = was_a;
+}
+
+static void
+sift_up(const Top *top, Group *group, size_t i)
+{
+	for (; i > 0 && is_worse(top, heap_at(top, group, i), heap_at(top, group, (i - 1) / 2));
+	     i = (i - 1) / 2)
+		exchange(heap_at(top, group, i), heap_at(top, group, (i - 1) / 2));
+}
+
+static void
+sift_down(const Top *top, Group *group, size_t size)
+{
+	for (size_t i = 0, child; (child = 2 * i + 1) < size; i = child) {
+		if (child + 1 < size &&
+		    is_worse(top, heap_at(top, group, child + 1), heap_at(top, group, child)))
+			child++;
+		if (!is_worse(top, heap_at(top, group, child), heap_at(top, group, i)))
+			break;
+		exchange(heap_at(top, group, child), heap_at(top, group, i));
+	}
+}
+
+static void
+fill(Top *top, Candidate *candidate, Text key, Text record)
+{
+	*candidate = (Candidate){ fx_lead(key), ++top->narrived, candidate->item, record.len };
+	candidate->item.len = 0;
+
+	char *to = fx_held_add(&top->items, &candidate->item, record.len + key.len);
+	memcpy(mempcpy(to, record.ptr, record.len), key.ptr, key.len);
+}
+
+static inline void
+offer(Top *top, Group *group, Text key, Text record)
+{
+	size_t size = heap_size(top, group);
+
+	if (size < top->places) {
+		if (size > 0)
+			*(Candidate *)fx_held_add(&top->heaps, &group->others, sizeof(Candidate)) =
+			    (Candidate){ 0 };
+		fill(top, heap_at(top, group, size), key, record);
+		sift_up(top, group, size);
+	} else if (compare_to(top, fx_lead(key), key, &group->worst) < 0) {
+		fill(top, &group->worst, key, record);
+		sift_down(top, group, size);
+	}
+}
+
+/* Leaves the best first, and returns how many there are. */
+static size_t
+sort_heap(const Top *top, Group *group)
+{
+	size_t size = heap_size(top, group);
+
+	for (size_t left = size; left > 1; sift_down(top, group, left))
+		exchange(&group->worst, heap_at(top, group, --left));
+	return size;
+}
+
+static void
+forget_groups(Top *top)
+{
+	fx_free_table(&top->groups);
+	fx_free_region(&top->items);
+	fx_free_region(&top->heaps);
+}
+
+/* A member without a key comes before the others of its group, and tells where that was seen. */
+static void
+spill_groups(Top *top)
+{
+	for (Group *group = NULL; (group = fx_table_next(&top->groups, group));) {
+		Member member = { fx_table_key(&top->groups, group), .place = top->nspilled++ };
+
+		fx_overflow_put(&top->overflow, member);
+		for (size_t i = 0, size = sort_heap(top, group); i < size; i++) {
+			member.rank = key_of(top, heap_at(top, group, i));
+			member.data = record_of(top, heap_at(top, group, i));
+			fx_overflow_put(&top->overflow, member);
+		}
+	}
+	forget_groups(top);
+}
+
+void
+fx_top_offer(Top *top, const Batch *batch)
+{
+	if (fx_must_overflow(fx_table_size(&top->groups) + top->items.len + top->heaps.len))
+		spill_groups(top);
+	fx_lookup_rows(&top->lookup, batch, top->columns);
+	fx_table_add_all(&top->groups, &top->lookup);
+	for (size_t row = 0; row < batch->nrows; row++) {
+		Text key = fx_encode_row(top->keys, batch, row, &top->key);
+
+		if (*key.ptr != FX_BLANK_KEY)
+			offer(top, top->lookup.values[row], key, fx_rows(batch, row, row + 1));
+	}
+}
+
+static uint64_t
+write_spilled(Top *top, Writer *out)
+{
+	uint64_t nempty = 0, place = 0, ntaken = 0;
+
+	spill_groups(top);
+	for (Member member; fx_overflow_next(&top->overflow, &member);) {
+		if (member.opens_group) {
+			place = member.place;
+			ntaken = 0;
+			nempty++;
+		} else if (member.rank.len > 0 && ntaken < top->places) {
+			fx_overflow_put_result(&top->overflow, place, member.data);
+			nempty -= ntaken++ == 0;
+		}
+	}
+	fx_overflow_write_results(&top->overflow, out);
+	return nempty;
+}
+
+uint64_t
+fx_top_write(Top *top, Writer *out)
+{
+	uint64_t nempty = 0;
+
+	if (fx_overflowed(&top->overflow))
+		return write_spilled(top, out);
+	for (Group *group = NULL; (group = fx_table_next(&top->groups, group));) {
+		size_t size = sort_heap(top, group);
+
+		for (size_t i = 0; i < size; i++)
+			fx_write(out, record_of(top, heap_at(top, group, i)));
+		nempty += size == 0;
+	}
+	return nempty;
+}
+
+void
+fx_free_top(Top *top)
+{
+	forget_groups(top);
+	fx_free_lookup(&top->lookup);
+	fx_free_overflow(&top->overflow);
+	free(top->key.ptr);
+	free(top);
+}

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
 #include "format/markup.h"
-#include "format/numeral.h"
+#include "format/numbers.h"
 
 /* A column. Its joint is all the markup between the value before it and its own. */
 struct Slot {
@@ -51,7 +51,7 @@ put_special(Buffer *buf, const Markup *markup, const Batch *batch, size_t row, s
 		return slot->close_len;
 	}
 	if (slot->number)
-		fx_append_numeral(buf, fx_numeral_at(batch, row, col, markup->header));
+		fx_append_number(buf, markup->header, batch, row, col);
 	else
 		markup->escaping->append(buf, value);
 	return 0;

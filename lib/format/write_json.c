@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "format/markup.h"
-#include "format/numeral.h"
+#include "format/numbers.h"
 #include "format/write.h"
 
 typedef struct {

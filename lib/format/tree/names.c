@@ -112,7 +112,7 @@ name_of(const Outline *outline, Column column, bool xml, bool full, Buffer *name
 }
 
 Replay
-fx_name_columns(const Outline *outline, bool xml, const char *path)
+fx_flat_columns(const Outline *outline, bool xml, const char *path)
 {
 	Column *columns = fx_alloc(outline->ncols, sizeof *columns);
 	size_t count = list_columns(outline, columns), total = 0;

@@ -51,7 +51,7 @@ Node *fx_copy_path(Outline *, const Node *); /* from around the records of anoth
 void fx_merge_outline(Outline *, Outline *other, Rows *others); /* renumbers their columns */
 
 /* Ancestors' columns come first, and otherwise they stand in the order first seen. */
-Replay fx_name_columns(const Outline *, bool xml, const char *path);
+Replay fx_flat_columns(const Outline *, bool xml, const char *path);
 
 /* Finding the records without --row. Each refuses a document that leaves it in doubt. */
 bool fx_has_lists(const Outline *);

@@ -89,7 +89,7 @@ fx_read_tree(
 	fx_park(&flat->parking, &flat->rows, 0);
 
 	Reader *reader =
-	    fx_replay(&flat->parking, fx_name_columns(&flat->outline, format->xml, flat->path));
+	    fx_replay(&flat->parking, fx_flat_columns(&flat->outline, format->xml, flat->path));
 	format->close(flat);
 	return reader;
 }

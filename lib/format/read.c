@@ -75,6 +75,12 @@ fx_open_format(const Member *member, const ReadOptions *options)
 		return fx_clean(fx_stream_reader(member->source), options, NULL);
 	case FX_READ_LINES:
 		return fx_clean(fx_read_lines(member, options), options, NULL);
+	case FX_READ_XML:
+		return fx_clean(fx_read_xml(member, options), options, NULL);
+	case FX_READ_JSON:
+		return fx_clean(fx_read_json(member, options), options, NULL);
+	case FX_READ_JSONL:
+		return fx_clean(fx_read_jsonl(member, options), options, NULL);
 	default:
 		return fx_read_delimited(member, options);
 	}

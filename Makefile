@@ -41,7 +41,7 @@ all: $(COMMANDS)
 
 completions: $(foreach sh,bash zsh fish,$(NAMES:%=$(BUILD)/completions/%.$(sh)))
 
-test-programs: $(UNIT_TESTS) $(TEST_TOOLS)
+test-programs: $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/scripts/benchmarks/sample
 
 # scripts/lint makes these with a checker as COMPILE.
 objects: $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c scripts/*/*.c tests/*/*.c))

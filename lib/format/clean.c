@@ -12,15 +12,6 @@ typedef struct {
 	Index index;
 } Cleaner;
 
-static bool
-spells_null(const ReadOptions *options, Text value)
-{
-	for (size_t i = 0; i < options->nnulls; i++)
-		if (fx_equal(value, options->nulls[i]))
-			return true;
-	return false;
-}
-
 static void
 put_clean(Cleaner *in, const Batch *batch, size_t row, size_t col)
 {
@@ -29,7 +20,7 @@ put_clean(Cleaner *in, const Batch *batch, size_t row, size_t col)
 
 	if (in->options->trim)
 		value = fx_trim(value);
-	if (spells_null(in->options, value) &&
+	if (fx_spells_null(in->options, value) &&
 	    !(in->was_quoted && in->was_quoted(in->inner, row, col)))
 		fx_put_field(&in->records, FX_NULL_FIELD);
 	else if (plain)

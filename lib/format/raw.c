@@ -148,7 +148,7 @@ fx_raw_next(Raw *raw)
 			return false;
 		}
 		choose(raw, valid);
-	} while (raw->nchosen == 0);
+	} while (raw->nchosen == 0 && !raw->every_frame);
 	return true;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
 	Source *footless; /* stands before the member's Source, for --footer */
 	Regex *until, *matches;
 	Text begins;
+	bool every_frame; /* fx_raw_next also stops at frames in which no record is wanted */
 
 	/* The records of the frame that are wanted, in order. */
 	size_t nchosen;

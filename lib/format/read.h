@@ -57,6 +57,15 @@ Reader *fx_open_format(const Member *, const ReadOptions *);
 
 ReadFormat fx_member_format(const Member *, const ReadOptions *);
 
+static inline bool
+fx_spells_null(const ReadOptions *options, Text value)
+{
+	for (size_t i = 0; i < options->nnulls; i++)
+		if (fx_equal(value, options->nulls[i]))
+			return true;
+	return false;
+}
+
 /* Applies --trim and --null. A value that was quoted is never NULL, if `was_quoted` can tell. */
 typedef bool WasQuoted(Reader *, size_t row, size_t col);
 Reader *fx_clean(Reader *, const ReadOptions *, WasQuoted *);

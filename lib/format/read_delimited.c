@@ -429,7 +429,8 @@ read_names(Delimited *in)
 	Text *names = fx_arena_alloc(header.scratch, in->sniff.ncols * sizeof *names);
 	for (size_t col = 0; col < fx_min(in->sniff.ncols, header.ncols); col++) {
 		names[col] = fx_value(&header, 0, col);
-		if (in->options->trim || !field_is_quoted(in, 0, col))
+		if (in->options->trim || fx_trim(names[col]).len == 0 ||
+		    !field_is_quoted(in, 0, col))
 			names[col] = fx_trim(names[col]);
 	}
 	in->header_quoted = field_is_quoted(in, 0, 0);

@@ -1,0 +1,344 @@
+/* Each instruction set, at any block boundary, against slow code that is plainly right. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "stream/frame.h"
+
+#include <cmocka.h>
+#include <utf8proc.h>
+
+enum { ROUNDS = 1500, LONGEST = 400 };
+
+#define EACH_SCANNER(scanner) \
+	for (const Scanner *scanner = fx_scanner_at(rank = 0); scanner; \
+	     scanner = fx_scanner_at(++rank))
+#define PICK(choices) fx_text((choices)[below(FX_COUNT(choices))])
+
+static size_t rank;
+
+static size_t
+below(size_t bound)
+{
+	static uint64_t state = 1;
+
+	state = state * 6364136223846793005U + 1442695040888963407U;
+	return (size_t)(state >> 33) % bound;
+}
+
+static void
+assert_same(Text a, Text b)
+{
+	assert_int_equal(a.len, b.len);
+	assert_memory_equal(a.ptr, b.ptr, a.len);
+}
+
+static void
+append_piece(Buffer *buf, const char *const *pieces, size_t npieces)
+{
+	const char *piece = pieces[below(npieces)];
+
+	fx_append(buf, (Text){ piece, fx_max(strlen(piece), 1) }); /* "" stands for NUL */
+}
+
+static Text
+random_text(Buffer *buf, const char *const *pieces, size_t npieces, size_t longest)
+{
+	size_t plain = below(30);
+
+	buf->len = 0;
+	for (size_t len = below(longest); buf->len < len;)
+		if (below(plain + 1) > 0)
+			fx_append_byte(buf, 'a');
+		else
+			append_piece(buf, pieces, npieces);
+	return fx_contents(buf);
+}
+
+static size_t
+slow_valid_utf8(Text text)
+{
+	size_t at = 0;
+	int32_t character;
+
+	for (ssize_t len; at < text.len; at += (size_t)len)
+		if ((len = utf8proc_iterate((const uint8_t *)text.ptr + at,
+		         (ssize_t)(text.len - at), &character)) <= 0)
+			break;
+	return at;
+}
+
+static void
+append_slowly_escaped(Buffer *buf, char byte)
+{
+	const char *code = byte == '\t'   ? "\\t"
+	                   : byte == '\n' ? "\\n"
+	                   : byte == '\r' ? "\\r"
+	                   : byte == '\\' ? "\\\\"
+	                   : byte == '\0' ? "\\x00"
+	                                  : NULL;
+
+	fx_append(buf, code ? fx_text(code) : (Text){ &byte, 1 });
+}
+
+static void
+finds_where_utf8_goes_wrong(void **state)
+{
+	static const char *const sound[] = { "\xC2\x80", "\xDF\xBF", "\xE0\xA0\x80", "\xED\x9F\xBF",
+		"\xEF\xBF\xBF", "\xF0\x90\x80\x80", "\xF4\x8F\xBF\xBF", "\xE2\x82\xAC" };
+	static const char *const wrong[] = { "\x80", "\xC0\x80", "\xC1\xBF", "\xC2", "\xE0\x9F\xBF",
+		"\xED\xA0\x80", "\xE2\x82", "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80",
+		"\xF5\x80\x80\x80", "\xF0\x90\x80", "\xFF", "a" };
+	Buffer buf = { 0 };
+	uint32_t ends[LONGEST + 2 * FX_WORD];
+
+	(void)state;
+	for (size_t round = 0; round < 20 * ROUNDS; round++) {
+		random_text(&buf, sound, FX_COUNT(sound), 200);
+		append_piece(&buf, wrong, FX_COUNT(wrong));
+		fx_append(&buf, (Text){ "0123456789", below(2) * below(10) });
+
+		Text text = fx_contents(&buf);
+		EACH_SCANNER(scanner)
+		{
+			fx_use_scanner(scanner);
+			assert_int_equal(fx_valid_utf8(text), slow_valid_utf8(text));
+			assert_int_equal(
+			    scanner->index(text, ends).utf8, slow_valid_utf8(text) == text.len);
+		}
+	}
+	free(buf.ptr);
+}
+
+static const char *const awkward[] = { "\t", "\n", "\r", "\r\n", "\\", "", ",", "\"", "\"\"", " ",
+	"|", "||", "é", "\f", "\x01" };
+
+static void
+finds_replaces_and_escapes_bytes(void **state)
+{
+	Buffer buf = { 0 }, slow = { 0 }, fast = { 0 };
+	uint32_t found[LONGEST + 2 * FX_WORD];
+	ByteSet set = { { ',', '"', '\xA9', '\\' }, 2 };
+
+	(void)state;
+	for (size_t round = 0; round < ROUNDS; round++) {
+		Text text = random_text(&buf, awkward, FX_COUNT(awkward), LONGEST);
+
+		EACH_SCANNER(scanner)
+		{
+			size_t nfound = scanner->find(text, set, found), n = 0;
+
+			slow.len = fast.len = 0;
+			scanner->replace(fx_reserve(&fast, text.len), text, '\t', ';');
+			for (size_t at = 0; at < text.len; at++) {
+				if (memchr(set.any, text.ptr[at], sizeof set.any) ||
+				    (uint8_t)text.ptr[at] < set.below)
+					assert_int_equal(found[n++], at);
+				assert_int_equal(
+				    fast.ptr[at], text.ptr[at] == '\t' ? ';' : text.ptr[at]);
+				append_slowly_escaped(&slow, text.ptr[at]);
+			}
+			assert_int_equal(nfound, n);
+			assert_int_equal(scanner->holds(text, set), n > 0);
+			scanner->escape(&fast, text);
+			assert_same(fx_contents(&fast), fx_contents(&slow));
+		}
+	}
+	free(buf.ptr);
+	free(slow.ptr);
+	free(fast.ptr);
+}
+
+static void
+indexes_every_field(void **state)
+{
+	Buffer buf = { 0 };
+	uint32_t ends[LONGEST + 2 * FX_WORD];
+
+	(void)state;
+	for (size_t round = 0; round < ROUNDS; round++) {
+		Text text = random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
+
+		EACH_SCANNER(scanner)
+		{
+			Survey survey = scanner->index(text, ends);
+			size_t nfields = 0, nlines = 0;
+
+			for (size_t at = 0; at < text.len; at++) {
+				if (text.ptr[at] == '\t' || text.ptr[at] == '\n')
+					assert_int_equal(ends[nfields++], at + 1);
+				nlines += text.ptr[at] == '\n';
+			}
+			assert_int_equal(survey.nfields, nfields);
+			assert_int_equal(survey.nlines, nlines);
+			assert_int_equal(survey.escaped, memchr(text.ptr, '\\', text.len) != NULL);
+			assert_true(survey.controls || !(memchr(text.ptr, '\r', text.len) ||
+			                                   memchr(text.ptr, '\0', text.len)));
+		}
+	}
+	free(buf.ptr);
+}
+
+typedef struct {
+	Source source;
+	Text rest;
+	size_t step;
+} Dribble;
+
+static size_t
+dribble(Source *source, char *to, size_t room)
+{
+	Dribble *in = (Dribble *)source;
+	size_t len = fx_min(fx_min(room, in->rest.len), 1 + below(in->step));
+
+	memcpy(to, in->rest.ptr, len);
+	in->rest = fx_slice(in->rest, len, in->rest.len);
+	return len;
+}
+
+/* Each record as a line of stream text, after its line number and whether a quote strays in it. */
+static Text
+frame_all(Buffer *out, Text text, Dialect dialect, size_t step)
+{
+	Dribble in = { { dribble, "test", -1, false }, text, step };
+	Framer framer = fx_framer(&in.source, dialect);
+
+	out->len = 0;
+	while (fx_frame(&framer)) {
+		for (size_t record = 0; record < framer.nrecords; record++) {
+			fx_append_count(out, fx_frame_line(&framer, record));
+			fx_append_byte(out, framer.stray == FX_NO_STRAY ? ':' : '!');
+			fx_frame_convert(&framer, record, record + 1, out);
+		}
+	}
+	fx_free_framer(&framer);
+	return fx_contents(out);
+}
+
+static Dialect
+random_dialect(void)
+{
+	static const char *const separators[] = { ",", ",", "\t", "|", "||", "|~|", "é" };
+	Dialect dialect = {
+		.separator = PICK(separators), .quote = '"', .escape = below(4) ? '\0' : '\\'
+	};
+
+	dialect.loose = below(5) == 0;
+	dialect.padded = !dialect.loose && dialect.separator.len == 1 && below(5) == 0;
+	return dialect;
+}
+
+/* Writes a value as a person might, quoted only if it must be or on a whim. Returns its LFs. */
+static size_t
+write_value(Buffer *csv, Text value, const Dialect *dialect)
+{
+	bool quoted = below(3) == 0 || value.len == 0 || *value.ptr == '"' || *value.ptr == ' ';
+	size_t nlines = 0;
+
+	for (size_t at = 0; at < value.len; at++)
+		quoted |= value.ptr[at] && (strchr("\n\r", value.ptr[at]) ||
+		                               memchr(dialect->separator.ptr, value.ptr[at],
+		                                   dialect->separator.len));
+	fx_append(csv, (Text){ "   ", dialect->loose ? below(4) : 0 });
+	fx_append(csv, (Text){ "\"", quoted });
+	for (size_t at = 0; at < value.len; at++) {
+		if (dialect->escape && value.ptr[at] == dialect->escape)
+			fx_append_byte(csv, dialect->escape);
+		if (quoted && value.ptr[at] == '"')
+			fx_append(csv, dialect->escape && below(2) ? FX_TEXT("\\") : FX_TEXT("\""));
+		fx_append_byte(csv, value.ptr[at]);
+		nlines += value.ptr[at] == '\n';
+	}
+	fx_append(csv, (Text){ "\"   ", quoted ? 1 + dialect->loose * below(4) : 0 });
+	return nlines;
+}
+
+static void
+write_table(Buffer *csv, Buffer *expected, const Dialect *dialect)
+{
+	static const char *const ends[] = { "\n", "\r\n" };
+	Buffer value = { 0 };
+	uint64_t line = 1;
+
+	csv->len = expected->len = 0;
+	for (size_t nrows = 1 + below(12); nrows > 0; nrows--, line++) {
+		fx_append_count(expected, line);
+		fx_append_byte(expected, ':');
+		for (size_t ncols = 1 + below(6); ncols > 0; ncols--) {
+			Text text =
+			    random_text(&value, awkward, FX_COUNT(awkward), below(8) ? 8 : 150);
+
+			line += write_value(csv, text, dialect);
+			for (size_t at = 0; at < text.len; at++)
+				append_slowly_escaped(expected, text.ptr[at]);
+			fx_append_byte(expected, ncols > 1 ? '\t' : '\n');
+			fx_append(csv, ncols > 1               ? dialect->separator
+			               : nrows > 1 || below(2) ? PICK(ends)
+			                                       : FX_TEXT(""));
+			fx_append(csv, (Text){ " ", ncols > 1 && dialect->padded });
+		}
+	}
+	free(value.ptr);
+}
+
+static void
+frames_sound_tables_in_every_dialect(void **state)
+{
+	Buffer csv = { 0 }, expected = { 0 }, framed = { 0 };
+
+	(void)state;
+	for (size_t round = 0; round < ROUNDS; round++) {
+		Dialect dialect = random_dialect();
+
+		write_table(&csv, &expected, &dialect);
+		EACH_SCANNER(scanner)
+		{
+			fx_use_scanner(scanner);
+			assert_same(
+			    frame_all(&framed, fx_contents(&csv), dialect, (size_t)1 << below(12)),
+			    fx_contents(&expected));
+		}
+	}
+	free(csv.ptr);
+	free(expected.ptr);
+	free(framed.ptr);
+}
+
+static void
+frames_damaged_text_alike_however_it_arrives(void **state)
+{
+	Buffer buf = { 0 }, whole = { 0 }, pieces = { 0 };
+
+	(void)state;
+	for (size_t round = 0; round < ROUNDS; round++) {
+		Dialect dialect = random_dialect();
+		Text text = random_text(&buf, awkward, FX_COUNT(awkward), 4 * LONGEST);
+
+		dialect.form_feed = below(5) == 0;
+		dialect.cr_is_text = below(5) == 0;
+		frame_all(&whole, text, dialect, FX_BLOCK);
+		EACH_SCANNER(scanner)
+		{
+			fx_use_scanner(scanner);
+			assert_same(frame_all(&pieces, text, dialect, (size_t)1 << below(9)),
+			    fx_contents(&whole));
+		}
+	}
+	free(buf.ptr);
+	free(whole.ptr);
+	free(pieces.ptr);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(finds_where_utf8_goes_wrong),
+		cmocka_unit_test(finds_replaces_and_escapes_bytes),
+		cmocka_unit_test(indexes_every_field),
+		cmocka_unit_test(frames_sound_tables_in_every_dialect),
+		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -4,10 +4,11 @@
 bare="LC_ALL=C tr -cd 'a-mo-su-z0-9\\200-\\377'"
 
 for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
-	file=$data/$shape.csv separator=, room=''
+	file=$data/$shape.csv separator=, room='' selecting='--parallel'
 	case $shape in
 	semicolons) separator=';' ;;
-	wide) room='-c 2048' ;;
+	wide) room='-c 2048' selecting='--parallel --parser compat' ;; # the fast one drops columns
+	tiny) selecting='' ;;                                          # in parallel it drops rows
 	huge) room='-r 4000000 -B 8000000' ;;
 	esac
 	zsv="--parser fast -O '$separator' $room"
@@ -27,7 +28,7 @@ for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
 
 	job "$shape-copy" 1 "$shape.csv to CSV"
 	fx "fxread $file | fxwrite"
-	peer zsv "zsv select --parallel --no-trim $zsv $file"
+	peer zsv "zsv select --no-trim $zsv $selecting $file"
 	peer xsv "xsv fmt -d '$separator' $file"
 	duck "FROM read_csv('$file', all_varchar = true, header = true, delim = '$separator',
 		quote = '\"', escape = '\"', max_line_size = 4000000)"

@@ -44,7 +44,8 @@ completions: $(foreach sh,bash zsh fish,$(NAMES:%=$(BUILD)/completions/%.$(sh)))
 test-programs: $(UNIT_TESTS) $(TEST_TOOLS) $(BUILD)/scripts/benchmarks/sample
 
 # scripts/lint makes these with a checker as COMPILE.
-objects: $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c scripts/*/*.c tests/*/*.c))
+objects: $(LIB_OBJECTS) $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c))
+test-objects: $(patsubst %.c,$(BUILD)/%.o,$(wildcard scripts/*/*.c tests/*/*.c))
 
 COMPILE = $(CC) -MMD -MP -c -o $@ $<
 $(BUILD)/%.o: %.c Makefile
@@ -99,5 +100,5 @@ clean:
 
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 
-.PHONY: all completions test-programs objects fuzzers install uninstall clean
+.PHONY: all completions test-programs objects test-objects fuzzers install uninstall clean
 .DELETE_ON_ERROR:

@@ -47,10 +47,10 @@ memory 32
 
 job many-files 2 '10,000 files of 20 rows, as one CSV'
 fx 'fxread $data/small-files/*.csv | fxwrite'
-peer xsv 'xsv cat rows $data/small-files/*.csv'
-peer qsv 'qsv cat rows $data/small-files/*.csv'
 peer mlr 'mlr -S --csv cat $data/small-files/*.csv'
 duck "FROM read_csv('$data/small-files/*.csv', $as_text)"
+peer qsv 'qsv cat rows $data/small-files/*.csv'
+peer xsv 'xsv cat rows $data/small-files/*.csv'
 memory 32
 
 job file-per-key 2 'a file for each of 1,000 keys'

@@ -43,10 +43,10 @@ void fx_forget_states(Aggregates *);           /* frees those; zero a state to u
 void fx_free_aggregates(Aggregates *);
 
 /*
- * To spill: a state is put as members, given their group and place. Merged in the order in which
+ * To spill: a state is put as pieces, given their group and place. Merged in the order in which
  * they come back, those of a group make one state, which can give results but take no more rows.
  */
-void fx_spill_state(Aggregates *, const void *state, Overflow *, Member);
-void fx_merge_state(Aggregates *, void *state, Member);
+void fx_spill_state(Aggregates *, const void *state, Overflow *, Piece);
+void fx_merge_state(Aggregates *, void *state, Piece);
 
 #endif

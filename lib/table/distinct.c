@@ -29,11 +29,11 @@ defer_unseen(Distinct *distinct, Batch *batch)
 		if (!batch->keep[row])
 			continue;
 
-		Member member = { .group = lookup->keys[i], .place = distinct->ndeferred++ };
+		Piece piece = { .group = lookup->keys[i], .place = distinct->ndeferred++ };
 		if (distinct->columns.count > 0) /* else the key is the record */
-			member.data = fx_rows(batch, row, row + 1);
+			piece.data = fx_rows(batch, row, row + 1);
 		if (!lookup->values[i++])
-			fx_overflow_put(&distinct->overflow, member);
+			fx_overflow_put(&distinct->overflow, piece);
 		batch->keep[row] = false;
 	}
 }
@@ -56,10 +56,10 @@ bool
 fx_next_deferred(Distinct *distinct, Text *record)
 {
 	fx_free_table(&distinct->seen);
-	for (Member member; fx_overflow_next(&distinct->overflow, &member);)
-		if (member.opens_group)
-			fx_overflow_put_result(&distinct->overflow, member.place,
-			    distinct->columns.count > 0 ? member.data : member.group);
+	for (Piece piece; fx_overflow_next(&distinct->overflow, &piece);)
+		if (piece.opens_group)
+			fx_overflow_put_result(&distinct->overflow, piece.place,
+			    distinct->columns.count > 0 ? piece.data : piece.group);
 	return fx_overflow_next_result(&distinct->overflow, record);
 }
 

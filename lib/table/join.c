@@ -240,7 +240,7 @@ static void
 spill_right(Join *join, Text key, Text tail)
 {
 	fx_overflow_put(&join->overflow,
-	    (Member){ .group = key, .place = RIGHT_PLACES + join->nright++, .data = tail });
+	    (Piece){ .group = key, .place = RIGHT_PLACES + join->nright++, .data = tail });
 }
 
 static void
@@ -273,7 +273,7 @@ put_result(Join *join, uint64_t place)
 
 /* Makes a result of each right row, beside a left one or else alone. */
 static void
-pair_with_rows(Join *join, Meeting *meeting, const Member *left)
+pair_with_rows(Join *join, Meeting *meeting, const Piece *left)
 {
 	Text block;
 
@@ -293,7 +293,7 @@ pair_with_rows(Join *join, Meeting *meeting, const Member *left)
 }
 
 static void
-meet_right(Join *join, Meeting *meeting, Member right)
+meet_right(Join *join, Meeting *meeting, Piece right)
 {
 	if (right.opens_group) {
 		fx_append(&meeting->key, right.group);
@@ -313,7 +313,7 @@ meet_right(Join *join, Meeting *meeting, Member right)
 }
 
 static void
-meet_left(Join *join, Meeting *meeting, Member left)
+meet_left(Join *join, Meeting *meeting, Piece left)
 {
 	meeting->matched = meeting->matchable;
 	join->nunmatched += !meeting->matched;
@@ -340,13 +340,13 @@ join_spilled(Join *join)
 {
 	Meeting meeting = { 0 };
 
-	for (Member member; fx_overflow_next(&join->overflow, &member);) {
-		if (member.opens_group)
+	for (Piece piece; fx_overflow_next(&join->overflow, &piece);) {
+		if (piece.opens_group)
 			end_meeting(join, &meeting);
-		if (member.place >= RIGHT_PLACES)
-			meet_right(join, &meeting, member);
+		if (piece.place >= RIGHT_PLACES)
+			meet_right(join, &meeting, piece);
 		else
-			meet_left(join, &meeting, member);
+			meet_left(join, &meeting, piece);
 	}
 	end_meeting(join, &meeting);
 	fx_free_spill(&meeting.rows);
@@ -406,7 +406,7 @@ fx_join_left(Join *join, const Batch *batch)
 	}
 	for (size_t i = 0; i < batch->nrows; i++)
 		fx_overflow_put(
-		    &join->overflow, (Member){ .group = join->lookup.keys[i],
+		    &join->overflow, (Piece){ .group = join->lookup.keys[i],
 		                         .place = join->nleft++,
 		                         .data = fx_fields(batch, i, 0, batch->ncols) });
 }

@@ -1,5 +1,5 @@
 /*
- * A member's key is a label, its group and its rank; its data is its place and then its own data.
+ * A piece's key is a label, its group and its rank; its data is its place and then its own data.
  * The label is 32 bits of the group's hash, which nearly always settles a comparison, and 32 of
  * the group's length, which keeps the group apart from the rank.
  */
@@ -18,44 +18,44 @@ append_number(Buffer *buf, uint64_t number)
 }
 
 void
-fx_overflow_put(Overflow *overflow, Member member)
+fx_overflow_put(Overflow *overflow, Piece piece)
 {
 	Buffer *packed = &overflow->packed;
 
-	if (!overflow->members)
-		overflow->members = fx_sorter(fx_budget() / 2);
+	if (!overflow->pieces)
+		overflow->pieces = fx_sorter(fx_budget() / 2);
 	packed->len = 0;
-	append_number(packed, fx_hash(member.group) << 32 | member.group.len);
-	fx_append(packed, member.group);
-	fx_append(packed, member.rank);
+	append_number(packed, fx_hash(piece.group) << 32 | piece.group.len);
+	fx_append(packed, piece.group);
+	fx_append(packed, piece.rank);
 
 	size_t key_len = packed->len;
-	append_number(packed, member.place);
-	fx_append(packed, member.data);
-	fx_sorter_put(overflow->members, (Item){ { packed->ptr, key_len },
-	                                     fx_slice(fx_contents(packed), key_len, packed->len) });
+	append_number(packed, piece.place);
+	fx_append(packed, piece.data);
+	fx_sorter_put(overflow->pieces, (Item){ { packed->ptr, key_len },
+	                                    fx_slice(fx_contents(packed), key_len, packed->len) });
 }
 
 bool
-fx_overflow_next(Overflow *overflow, Member *member)
+fx_overflow_next(Overflow *overflow, Piece *piece)
 {
 	Item item;
 
-	if (!overflow->members || !fx_sorter_next(overflow->members, &item)) {
-		fx_free_sorter(overflow->members);
-		overflow->members = NULL;
+	if (!overflow->pieces || !fx_sorter_next(overflow->pieces, &item)) {
+		fx_free_sorter(overflow->pieces);
+		overflow->pieces = NULL;
 		return false;
 	}
 
 	Text labelled = { item.key.ptr, NUMBER + (uint32_t)fx_load_ordered(item.key.ptr) };
-	*member = (Member){
+	*piece = (Piece){
 		.group = fx_slice(labelled, NUMBER, labelled.len),
 		.rank = fx_slice(item.key, labelled.len, item.key.len),
 		.place = fx_load_ordered(item.data.ptr),
 		.data = fx_slice(item.data, NUMBER, item.data.len),
 		.opens_group = !fx_equal(labelled, fx_contents(&overflow->last_group)),
 	};
-	if (member->opens_group) {
+	if (piece->opens_group) {
 		overflow->last_group.len = 0;
 		fx_append(&overflow->last_group, labelled);
 	}
@@ -96,7 +96,7 @@ fx_overflow_write_results(Overflow *overflow, Writer *out)
 void
 fx_free_overflow(Overflow *overflow)
 {
-	fx_free_sorter(overflow->members);
+	fx_free_sorter(overflow->pieces);
 	fx_free_sorter(overflow->results);
 	free(overflow->packed.ptr);
 	free(overflow->last_group.ptr);

@@ -30,3 +30,13 @@ fx_free_region(Region *region)
 		munmap(region->ptr, region->cap);
 	*region = (Region){ 0 };
 }
+
+void
+fx_empty_region(Region *region)
+{
+	if (region->cap > SMALLEST)
+		fx_free_region(region);
+	else if (region->len > 0)
+		memset(region->ptr, 0, region->len);
+	region->len = 0;
+}

@@ -16,6 +16,7 @@ typedef struct {
 
 void fx_region_enlarge(Region *, size_t extra); /* may move it */
 void fx_free_region(Region *);                  /* leaves it empty, and fit to use again */
+void fx_empty_region(Region *); /* the same, but quick to do often: it keeps a small one */
 
 static inline void
 fx_region_reserve(Region *region, size_t extra)

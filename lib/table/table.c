@@ -88,9 +88,14 @@ double_slots(Table *table)
 {
 	Table old = *table;
 
-	table->shift = old.slots.ptr ? old.shift - 1 : 32 - FIRST_BITS;
+	if (nslots(table) == 0) {
+		table->shift = 32 - FIRST_BITS;
+		fx_region_add(&table->slots, sizeof(Slot) << FIRST_BITS);
+		return;
+	}
+	table->shift--;
 	table->slots = (Region){ 0 };
-	fx_region_add(&table->slots, sizeof(Slot) << (32 - table->shift));
+	fx_region_add(&table->slots, 2 * old.slots.len);
 	for (size_t i = 0; i < nslots(&old); i++) {
 		Slot slot = slots(&old)[i];
 		size_t at = slot.hash >> table->shift;
@@ -173,6 +178,14 @@ fx_free_table(Table *table)
 {
 	fx_free_region(&table->entries);
 	fx_free_region(&table->slots);
+	table->count = 0;
+}
+
+void
+fx_empty_table(Table *table)
+{
+	fx_empty_region(&table->entries);
+	fx_empty_region(&table->slots);
 	table->count = 0;
 }
 

@@ -25,6 +25,7 @@ void *fx_table_find(const Table *, Text key);       /* or NULL */
 void *fx_table_add(Table *, Text key, bool *added); /* finds, or else adds; `added` may be NULL */
 void *fx_table_next(const Table *, const void *value); /* from NULL, in order, and then NULL */
 void fx_free_table(Table *);                           /* leaves it empty, and fit to use again */
+void fx_empty_table(Table *);                          /* the same, but quick to do often */
 uint64_t fx_hash(Text);                                /* differs from run to run */
 
 static inline Text

@@ -163,18 +163,18 @@ forget_groups(Top *top)
 	fx_free_region(&top->heaps);
 }
 
-/* A member without a key comes before the others of its group, and tells where that was seen. */
+/* A piece without a key comes before the others of its group, and tells where that was seen. */
 static void
 spill_groups(Top *top)
 {
 	for (Group *group = NULL; (group = fx_table_next(&top->groups, group));) {
-		Member member = { fx_table_key(&top->groups, group), .place = top->nspilled++ };
+		Piece piece = { fx_table_key(&top->groups, group), .place = top->nspilled++ };
 
-		fx_overflow_put(&top->overflow, member);
+		fx_overflow_put(&top->overflow, piece);
 		for (size_t i = 0, size = sort_heap(top, group); i < size; i++) {
-			member.rank = key_of(top, heap_at(top, group, i));
-			member.data = record_of(top, heap_at(top, group, i));
-			fx_overflow_put(&top->overflow, member);
+			piece.rank = key_of(top, heap_at(top, group, i));
+			piece.data = record_of(top, heap_at(top, group, i));
+			fx_overflow_put(&top->overflow, piece);
 		}
 	}
 	forget_groups(top);
@@ -201,13 +201,13 @@ write_spilled(Top *top, Writer *out)
 	uint64_t nempty = 0, place = 0, ntaken = 0;
 
 	spill_groups(top);
-	for (Member member; fx_overflow_next(&top->overflow, &member);) {
-		if (member.opens_group) {
-			place = member.place;
+	for (Piece piece; fx_overflow_next(&top->overflow, &piece);) {
+		if (piece.opens_group) {
+			place = piece.place;
 			ntaken = 0;
 			nempty++;
-		} else if (member.rank.len > 0 && ntaken < top->places) {
-			fx_overflow_put_result(&top->overflow, place, member.data);
+		} else if (piece.rank.len > 0 && ntaken < top->places) {
+			fx_overflow_put_result(&top->overflow, place, piece.data);
 			nempty -= ntaken++ == 0;
 		}
 	}

@@ -97,8 +97,7 @@ row_misleads(const Delimited *csv, const Batch *batch, size_t row)
 static bool
 sways_dialect(Text value)
 {
-	return holds_any(value, ",;\t|") || fx_trim(value).len != value.len ||
-	       fx_equal_nocase(fx_slice(value, 0, fx_min(value.len, 4)), FX_TEXT("sep="));
+	return holds_any(value, ",;\t|") || fx_trim(value).len != value.len;
 }
 
 /* The careful way, for any row. */

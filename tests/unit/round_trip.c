@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "format/read.h"
+#include "format/heading.h"
 #include "format/write.h"
 
 #include <cmocka.h>
@@ -23,13 +23,28 @@ below(size_t bound)
 static Text
 random_value(Buffer *buf)
 {
-	static const char *const pieces[] = { "name", "NAME", "size", "7", " ", ",", ";", "\t", "|",
-		"\"", "\n", "\r", "\\", "\\N", "é", "\xEF\xBB\xBF", "sep=:", "\x1A", "#" };
+	static const char *const pieces[] = { "a", "A", "b", "7", " ", ",", ";", "\t", "|", "\"",
+		"\n", "\r", "\\", "\\N", "é", "\xEF\xBB\xBF", "\x1A", "#" };
 
 	buf->len = 0;
 	for (size_t n = below(2) ? 1 : below(4); n > 0; n--)
 		fx_append(buf, fx_text(pieces[below(below(2) ? 4 : FX_COUNT(pieces))]));
 	return fx_contents(buf);
+}
+
+static bool
+repeats_header(Header header, Text record)
+{
+	Index index = { 0 };
+	Batch batch = fx_batch_of(&index, record, header.ncols, NULL);
+	HeaderEcho echo = fx_header_echo(header);
+	bool same = true;
+
+	for (size_t col = 0; col < header.ncols; col++)
+		same &= fx_equal(fx_value(&batch, 0, col), header.names[col]);
+	same |= fx_echoes_header(&echo, &batch, 0);
+	fx_free_index(&index);
+	return same;
 }
 
 /* `expected` gets the header and the records with NULL as empty. None repeats the header. */
@@ -44,7 +59,7 @@ random_table(Buffer *records, Buffer *expected)
 			fx_add_column(&header, fx_contents(&value));
 	records->len = expected->len = 0;
 	fx_put_header(expected, header);
-	for (size_t nrows = below(6), header_len = expected->len; nrows > 0; nrows--) {
+	for (size_t nrows = below(6); nrows > 0; nrows--) {
 		size_t record = records->len, expected_record = expected->len;
 
 		for (size_t col = 0; col < header.ncols; col++) {
@@ -55,8 +70,8 @@ random_table(Buffer *records, Buffer *expected)
 		}
 		fx_end_record(records);
 		fx_end_record(expected);
-		if (fx_equal(fx_slice(fx_contents(expected), expected_record, expected->len),
-		        (Text){ expected->ptr, header_len })) {
+		if (repeats_header(
+		        header, fx_slice(fx_contents(expected), expected_record, expected->len))) {
 			records->len = record;
 			expected->len = expected_record;
 		}

@@ -1,0 +1,475 @@
+#include <stdlib.h>
+
+#include <isa-l/crc.h>
+
+#include "file/archive.h"
+#include "file/gzip.h"
+#include "file/output.h"
+#include "file/path.h"
+#include "file/template.h"
+#include "remote/parcel.h"
+
+enum {
+	OPT_TO = FX_OPT_FIRST,
+	OPT_ZIP,
+	OPT_TAR,
+	OPT_GZIP,
+	OPT_MOVE,
+	OPT_DONE,
+	OPT_IN_PLACE,
+	OPT_TIMEOUT,
+	OPT_RETRIES
+};
+
+static const Command command = {
+	.name = "fxship",
+	.usage = "--to DEST [--zip FILE | --tar FILE | --gzip] [--move | --done DIR] [FILE...]",
+	.summary =
+	    "Deliver the files named, or those in the path column of a stream. Each appears only when\n"
+	    "whole. A FILE or DEST is a local path or sftp://[USER@]HOST[:PORT]/PATH; /~/ is home.\n",
+	.examples = "  fxship --to sftp://partner/incoming/ --done sent out/*.csv\n"
+	            "  fxls sftp://partner/~/outbox | fxship --to in/ --move\n"
+	            "  fxls out -n '*.csv' | fxship --zip day.zip --to sftp://partner/incoming/\n",
+	.options =
+	    (const Option[]){
+	        { OPT_TO, "to", "DEST", "a folder if it ends in /; {column} puts in a value" },
+	        { OPT_ZIP, "zip", "FILE", "bundle them into this local archive, and deliver that" },
+	        { OPT_TAR, "tar", "FILE",
+	            "the same, compressed as its name says, such as .tar.gz" },
+	        { OPT_GZIP, "gzip", NULL, "deliver each as NAME.gz" },
+	        { OPT_MOVE, "move", NULL, "remove the sources after delivery" },
+	        { OPT_DONE, "done", "DIR", "move the sources to this folder after delivery" },
+	        { OPT_IN_PLACE, "in-place", NULL,
+	            "upload under the final name, if a server forbids renaming" },
+	        { OPT_TIMEOUT, "timeout", "SECONDS",
+	            "give up on a silent connection after this long (30)" },
+	        { OPT_RETRIES, "retries", "N", "connect again this many times (3)" },
+	        { 0 },
+	    },
+};
+
+static struct {
+	const char *to, *zip, *tar, *done;
+	bool gzip, move, in_place;
+} options;
+
+static Place destination; /* with no server, a local path */
+
+/* The archive passes through here as it is written and as it is delivered, and must be the same. */
+typedef struct {
+	Sink sink;
+	Sink *to;
+	uint32_t crc;
+} Checksum;
+
+typedef struct {
+	Parcels parcels;
+	uint64_t *sizes;         /* as delivered */
+	const Checksum *written; /* if the one parcel is the archive */
+} Delivery;
+
+static const bool never = false;
+
+static const char *
+archive_path(void)
+{
+	return options.zip ? options.zip : options.tar;
+}
+
+static bool
+sources_go(void)
+{
+	return options.move || options.done;
+}
+
+static void
+parse_options(int argc, char **argv)
+{
+	for (int key; (key = fx_getopt(argc, argv)) != -1;)
+		if (key == OPT_TO && options.to)
+			fx_usage("give --to once");
+		else if (key == OPT_TO)
+			options.to = optarg;
+		else if (key == OPT_ZIP)
+			options.zip = optarg;
+		else if (key == OPT_TAR)
+			options.tar = optarg;
+		else if (key == OPT_GZIP)
+			options.gzip = true;
+		else if (key == OPT_MOVE)
+			options.move = true;
+		else if (key == OPT_DONE)
+			options.done = optarg;
+		else if (key == OPT_IN_PLACE)
+			options.in_place = true;
+		else if (key == OPT_TIMEOUT)
+			fx_remote_patience()->timeout = fx_parse_count("--timeout", optarg);
+		else if (key == OPT_RETRIES)
+			fx_remote_patience()->retries = fx_parse_count("--retries", optarg);
+}
+
+/* user@host:path, or a URL of another kind, would quietly become a local folder. */
+static void
+check_local(const char *option, const char *path)
+{
+	size_t first = strcspn(path, ":/{");
+
+	if (!*path || fx_valid_utf8(fx_text(path)) < strlen(path))
+		fx_usage("%s needs a path, in UTF-8", option);
+	if (path[first] == ':' &&
+	    (path[first + 1] == '/' || path[first + 1] == '\0' || memchr(path, '@', first)))
+		fx_usage(
+		    "%s: a server is named as sftp://[USER@]HOST/PATH, and only in --to; start a local path that holds a colon with ./",
+		    option);
+}
+
+static void
+check_options(void)
+{
+	if (!!options.zip + !!options.tar + options.gzip > 1)
+		fx_usage("choose one of --zip, --tar and --gzip");
+	if (options.move && options.done)
+		fx_usage("choose one of --move and --done");
+	if (!options.to && !archive_path())
+		fx_usage("say where the files go, with --to, --zip or --tar");
+	if (archive_path())
+		check_local(options.zip ? "--zip" : "--tar", archive_path());
+	if (options.to && fx_is_url(options.to)) {
+		destination = fx_parse_url(options.to);
+	} else if (options.to) {
+		check_local("--to", options.to);
+		destination.path = fx_string(fx_text(options.to));
+	}
+}
+
+/* A name from a server that is not UTF-8 is kept on a server, and elsewhere spelled as in its URL.
+ */
+static char *
+usable_name(const char *name, bool for_server, const char *suffix)
+{
+	Text text = fx_text(name);
+	Buffer spelled = { 0 };
+
+	if (for_server || fx_valid_utf8(text) == text.len)
+		return fx_format("%s%s", name, suffix);
+	fx_append_url_part(&spelled, text);
+	fx_appendf(&spelled, "%s", suffix);
+	return spelled.ptr;
+}
+
+static char *
+target_for(const char *dest, const char *name)
+{
+	if (*dest && !fx_ends(fx_text(dest), FX_TEXT("/")))
+		return fx_string(fx_text(dest));
+
+	char *usable = usable_name(name, destination.server, options.gzip ? ".gz" : "");
+	char *target = fx_join_path(dest, usable);
+	free(usable);
+	return target;
+}
+
+/* The sources, and what --to comes to for the archive if there is one. */
+typedef struct {
+	Parcels parcels;
+	Template template;
+	Buffer dest;
+	char *archive_dest;
+} Order;
+
+static void
+add_source(Order *order, Text path, const Batch *batch, size_t row)
+{
+	Parcel *parcel = fx_add_parcel(&order->parcels, path);
+
+	if (options.to)
+		fx_expand_template(&order->template, batch, row, &order->dest);
+	parcel->target = archive_path() ? usable_name(parcel->name, false, "")
+	                                : target_for(order->dest.ptr, parcel->name);
+	if (!archive_path() || !options.to)
+		return;
+	if (!order->archive_dest)
+		order->archive_dest = fx_string(fx_contents(&order->dest));
+	else if (strcmp(order->archive_dest, order->dest.ptr) != 0)
+		fx_die("there is one archive, but --to comes to both %s and %s",
+		    order->archive_dest, order->dest.ptr);
+}
+
+static void
+read_arguments(Order *order, char **paths)
+{
+	const char *dest = options.to ? destination.path : "";
+
+	order->template = fx_template(dest, (Header){ 0 });
+	if (order->template.columns.count > 0)
+		fx_usage("{column} in --to needs a stream, as from fxls; write {{ for a brace");
+	for (; *paths; paths++)
+		add_source(order, fx_text(*paths), NULL, 0);
+}
+
+/* False if there was no input. */
+static bool
+read_stream(Order *order)
+{
+	Reader *in = fx_stream_in();
+	size_t col = fx_column(in->header, FX_TEXT("path"));
+	bool any = in->header.ncols > 0;
+
+	order->template = fx_template(options.to ? destination.path : "", in->header);
+	for (Batch batch; fx_read(in, &batch);)
+		for (size_t row = 0; row < batch.nrows; row++) {
+			Text path = fx_value(&batch, row, col);
+
+			if (path.len == 0 || memchr(path.ptr, '\0', path.len))
+				fx_die_at(
+				    fx_origin(&batch, row), "%s is not a path", fx_show(path));
+			add_source(order, path, &batch, row);
+		}
+	in->close(in);
+	return any;
+}
+
+static char *
+shown_target(const Parcel *parcel)
+{
+	return destination.server ? fx_url((Place){ destination.server, parcel->target })
+	                          : fx_string(fx_text(parcel->target));
+}
+
+static int
+compare_targets(const void *left, const void *right)
+{
+	const Parcel *a = *(Parcel *const *)left, *b = *(Parcel *const *)right;
+	int order = strcmp(a->target, b->target);
+
+	return order ? order : (a > b) - (a < b);
+}
+
+static void
+check_targets_differ(const Parcels *all)
+{
+	const Parcel **sorted = fx_alloc(all->count, sizeof *sorted);
+
+	for (size_t i = 0; i < all->count; i++)
+		sorted[i] = &all->at[i];
+	qsort(sorted, all->count, sizeof *sorted, compare_targets);
+	for (size_t i = 1; i < all->count; i++) {
+		const Parcel *a = sorted[i - 1], *b = sorted[i];
+
+		if (strcmp(a->target, b->target) != 0)
+			continue;
+		if (archive_path())
+			fx_die("%s and %s would both be %s in %s", a->path, b->path, a->target,
+			    archive_path());
+		fx_die("%s and %s would both go to %s; end --to with /, or put a {column} in it",
+		    a->path, b->path, shown_target(a));
+	}
+	free(sorted);
+}
+
+static bool
+is_local_file(const Parcels *all, size_t i, const char *path)
+{
+	struct stat st;
+
+	return !all->remote[i].place.server && stat(path, &st) == 0 &&
+	       fx_same_version(&st, &all->at[i].claim.seen);
+}
+
+/* On a server this costs round trips, so it is asked only where the answer could save the file. */
+static void
+check_not_onto_itself(const Parcels *all, size_t i)
+{
+	Place source = all->remote[i].place, target = { destination.server, all->at[i].target };
+	bool same = target.server ? source.server && (sources_go() || options.in_place) &&
+	                                fx_remote_same_file(source, target)
+	                          : is_local_file(all, i, target.path);
+
+	if (same)
+		fx_die("%s: it is its own destination", all->at[i].path);
+}
+
+static void
+write_checked(Sink *sink, Text text)
+{
+	Checksum *sum = (Checksum *)sink;
+
+	sum->crc = crc32_gzip_refl(sum->crc, (const uint8_t *)text.ptr, text.len);
+	sum->to->write(sum->to, text);
+}
+
+/* Returns its size. */
+static uint64_t
+bundle(Parcels *all, Checksum *sum)
+{
+	const char *path = archive_path();
+	Output *out = fx_output_open(path);
+
+	*sum = (Checksum){ { write_checked }, fx_output_sink(out), 0 };
+
+	Archive *archive =
+	    options.zip ? fx_zip_open(&sum->sink, path) : fx_tar_open(&sum->sink, path);
+	for (size_t i = 0; i < all->count; i++) {
+		const Parcel *parcel = &all->at[i];
+		ArchiveMember member = { parcel->target, (int64_t)parcel->size, parcel->modified,
+			parcel->mode };
+
+		if (is_local_file(all, i, path))
+			fx_die("%s: it is the archive itself; leave it out", parcel->path);
+		fx_copy_parcel(all, i, archive->add(archive, member), &never);
+	}
+	archive->finish(archive);
+	fx_outputs_commit();
+	return fx_output_size(out);
+}
+
+static void
+fill(void *context, size_t i, Sink *to, const bool *futile)
+{
+	Delivery *delivery = context;
+	Checksum sent = { { write_checked }, to, 0 };
+	Sink *sink = options.gzip ? fx_gzip_open(to) : delivery->written ? &sent.sink : to;
+
+	fx_copy_parcel(&delivery->parcels, i, sink, futile);
+	if (options.gzip)
+		fx_gzip_finish(sink);
+	if (delivery->written && !*futile && sent.crc != delivery->written->crc)
+		fx_die(
+		    "%s: another run has replaced it; give each its own archive", archive_path());
+}
+
+static void
+deliver_locally(Delivery *delivery)
+{
+	for (size_t i = 0; i < delivery->parcels.count; i++) {
+		const Parcel *parcel = &delivery->parcels.at[i];
+		struct stat st;
+
+		if (i == 0 && stat(parcel->target, &st) == 0 && S_ISDIR(st.st_mode))
+			fx_die(
+			    "%s: it is a folder; end it with / to deliver into it", parcel->target);
+
+		Output *out = fx_output_open(parcel->target);
+		fx_output_set_mode(out, parcel->mode);
+		fill(delivery, i, fx_output_sink(out), &never);
+		delivery->sizes[i] = fx_output_size(out);
+	}
+	fx_outputs_commit();
+}
+
+static void
+deliver_to_server(Delivery *delivery)
+{
+	const Parcels *all = &delivery->parcels;
+	Upload *uploads = fx_alloc(all->count, sizeof *uploads);
+
+	for (size_t i = 0; i < all->count; i++)
+		uploads[i] =
+		    (Upload){ { destination.server, all->at[i].target }, .mode = all->at[i].mode };
+	fx_upload(
+	    uploads, all->count, (UploadPlan){ fill, delivery, options.in_place, sources_go() });
+	for (size_t i = 0; i < all->count; i++)
+		delivery->sizes[i] = uploads[i].size;
+	free(uploads);
+}
+
+static void
+put_receipt(Buffer *receipts, const char *path, const char *target, uint64_t size)
+{
+	fx_put_value(receipts, fx_text(path));
+	fx_put_value(receipts, fx_text(target));
+	fx_put_count(receipts, size);
+	fx_end_record(receipts);
+}
+
+static void
+deliver(const Parcels *all, const Checksum *written, Buffer *receipts)
+{
+	Delivery delivery = { *all, fx_alloc(all->count, sizeof(uint64_t)), written };
+
+	for (size_t i = 0; i < all->count; i++)
+		check_not_onto_itself(all, i);
+	if (destination.server)
+		deliver_to_server(&delivery);
+	else
+		deliver_locally(&delivery);
+	for (size_t i = 0; i < all->count; i++) {
+		char *target = shown_target(&all->at[i]);
+
+		put_receipt(receipts, all->at[i].path, target, delivery.sizes[i]);
+		free(target);
+	}
+	free(delivery.sizes);
+}
+
+static void
+deliver_as_archive(Order *order, Buffer *receipts)
+{
+	Checksum written;
+	uint64_t size = bundle(&order->parcels, &written);
+	Parcels archive = { 0 };
+
+	if (!options.to) {
+		put_receipt(receipts, archive_path(), archive_path(), size);
+		return;
+	}
+
+	Parcel *parcel = fx_add_parcel(&archive, fx_text(archive_path()));
+	parcel->target = target_for(order->archive_dest, parcel->name);
+	fx_take_parcels(&archive, false, false);
+	deliver(&archive, &written, receipts);
+	fx_free_parcels(&archive);
+}
+
+/* The receipts wait until the sources have gone, so that trouble printing them cannot stop that. */
+static void
+ship(Order *order, bool listed)
+{
+	Parcels *all = &order->parcels;
+	Buffer receipts = { 0 };
+
+	fx_append(&receipts, FX_TEXT("path\tdestination\tsize\n"));
+	check_targets_differ(all);
+	if (options.done)
+		fx_check_done_folder(all, options.done);
+	if (sources_go())
+		fx_outputs_durable();
+	fx_take_parcels(all, sources_go(), listed);
+	if (all->count == 0 && archive_path())
+		fx_notice("there are no files, so %s was not written", archive_path());
+	else if (archive_path())
+		deliver_as_archive(order, &receipts);
+	else if (all->count > 0)
+		deliver(all, NULL, &receipts);
+
+	bool tidy = !sources_go() || fx_put_parcels_away(all, options.done);
+	fx_progress_clear();
+	fx_write(fx_stdout(), fx_contents(&receipts));
+	free(receipts.ptr);
+	if (!tidy)
+		fx_die("everything was delivered, but not every source could be %s",
+		    options.move ? "removed" : "put away");
+}
+
+int
+main(int argc, char **argv)
+{
+	static Order order;
+
+	fx_start(&command);
+	fx_outlive_reader();
+	parse_options(argc, argv);
+	check_options();
+
+	bool listed = optind == argc;
+	if (!listed)
+		read_arguments(&order, argv + optind);
+	if (!listed || read_stream(&order)) {
+		ship(&order, listed);
+	} else {
+		fx_notice("there was no input, so nothing was delivered");
+		fx_stream_out((Header){ 0 });
+	}
+	fx_free_parcels(&order.parcels);
+	return fx_finish();
+}

@@ -79,6 +79,7 @@ static const Format formats[] = {
 	{ "xml", fx_write_xml, LINES | TEXT | NULLS | XML },
 	{ "json", fx_write_json, LINES | TEXT | NULLS | NUMBERS },
 	{ "jsonl", fx_write_jsonl, LINES | TEXT | NULLS | NUMBERS },
+	{ "xlsx", fx_write_xlsx, NAMED | NULLS | NUMBERS | SHEET },
 	{ "table", fx_write_table, LINES | TEXT | NAMED | NULLS },
 	{ "fx", fx_write_fx, 0 },
 };

@@ -131,3 +131,15 @@ fx_append_xml(Buffer *buf, Text value)
 	}
 	buf->len = (size_t)(to - buf->ptr);
 }
+
+int
+fx_forbidden_in_xml(Text text)
+{
+	uint8_t byte = (uint8_t)*text.ptr;
+
+	if (byte < ' ')
+		return byte == '\t' || byte == '\n' || byte == '\r' ? -1 : byte;
+	return fx_starts(text, FX_TEXT("\uFFFE"))   ? 0xFFFE
+	       : fx_starts(text, FX_TEXT("\uFFFF")) ? 0xFFFF
+	                                            : -1;
+}

@@ -39,4 +39,7 @@ void fx_free_markup(Markup *);
 /* Appends a value as the text of an XML element. XML must be able to hold it. */
 void fx_append_xml(Buffer *, Text value);
 
+/* The character at the front if XML cannot hold it, even as a reference; else -1. */
+int fx_forbidden_in_xml(Text);
+
 #endif

@@ -81,6 +81,8 @@ fx_open_format(const Member *member, const ReadOptions *options)
 		return fx_clean(fx_read_json(member, options), options, NULL);
 	case FX_READ_JSONL:
 		return fx_clean(fx_read_jsonl(member, options), options, NULL);
+	case FX_READ_XLSX:
+		return fx_clean(fx_read_xlsx(member, options), options, NULL);
 	default:
 		return fx_read_delimited(member, options);
 	}

@@ -201,17 +201,11 @@ add_element(Xml *xml, const Element *element, Header *siblings)
 static int
 forbidden_character(Text value)
 {
-	for (size_t at = 0; at < value.len; at++) {
-		uint8_t byte = (uint8_t)value.ptr[at];
+	int code = -1;
 
-		if (byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r')
-			return byte;
-		if (byte == 0xEF && fx_starts(fx_slice(value, at, value.len), FX_TEXT("\uFFFE")))
-			return 0xFFFE;
-		if (byte == 0xEF && fx_starts(fx_slice(value, at, value.len), FX_TEXT("\uFFFF")))
-			return 0xFFFF;
-	}
-	return -1;
+	for (size_t at = 0; at < value.len && code < 0; at++)
+		code = fx_forbidden_in_xml(fx_slice(value, at, value.len));
+	return code;
 }
 
 /* Written so that the compiler makes vector code of it. */

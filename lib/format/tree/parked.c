@@ -5,13 +5,6 @@
 
 enum { HELD_BYTES = 192 << 10, NPARTS = 5, ALIGN = alignof(uint64_t) };
 
-/* A field for the rows `from` up to `to`. Its bytes follow it, padded to ALIGN. */
-typedef struct {
-	uint64_t from, to;
-	uint32_t len;
-	ColumnId id;
-} Spread;
-
 /* What stands before parked Rows. Their parts follow it, each padded to ALIGN. */
 typedef struct {
 	uint64_t line_shift;
@@ -36,9 +29,8 @@ append_padded(Buffer *buf, const void *bytes, size_t len)
 	fx_append(buf, (Text){ (char[ALIGN]){ 0 }, padded(len) - len });
 }
 
-/* The spread at an offset, which moves on to the next; NULL at the end. */
-static Spread *
-next_spread(const Buffer *spreads, size_t *offset)
+Spread *
+fx_next_spread(const Buffer *spreads, size_t *offset)
 {
 	if (*offset == spreads->len)
 		return NULL;
@@ -76,7 +68,7 @@ fx_renumber_columns(Rows *rows, const ColumnId *new_ids)
 
 	for (size_t i = 0; i < rows->ids.len / sizeof *ids; i++)
 		ids[i] = new_ids[ids[i]];
-	for (Spread *spread; (spread = next_spread(&rows->spreads, &offset));)
+	for (Spread *spread; (spread = fx_next_spread(&rows->spreads, &offset));)
 		spread->id = new_ids[spread->id];
 }
 
@@ -165,191 +157,4 @@ fx_next_parked(Walk *walk, ParkedRow *row)
 		fx_slice(fx_contents(&walk->rows.asides), before.aside_end, note->aside_end),
 		note->bad };
 	return true;
-}
-
-/* Spreads in the order of their first rows, which count from `base`. */
-typedef struct {
-	const Spread **at;
-	size_t count, cap, next;
-	uint64_t base;
-} Schedule;
-
-typedef struct {
-	Text field;
-	uint64_t until; /* it holds for the rows before this one */
-} Cell;
-
-typedef struct {
-	Reader reader;
-	Parking parking;
-	Replay plan;
-	Walk walk;
-	uint64_t row; /* the next one */
-	Schedule near, far;
-	Cell *cells; /* by id */
-	Buffer text;
-	Index index;
-	Batch batch;
-	Origin *origins;
-	size_t origins_cap;
-	Arena originals;
-} Replayer;
-
-static int
-compare_starts(const void *a, const void *b)
-{
-	const Spread *first = *(const Spread *const *)a, *second = *(const Spread *const *)b;
-
-	if (first->from != second->from)
-		return first->from < second->from ? -1 : 1;
-	return (first > second) - (first < second);
-}
-
-static void
-schedule(Schedule *schedule, const Buffer *spreads, uint64_t base)
-{
-	size_t offset = 0;
-
-	*schedule = (Schedule){ .at = schedule->at, .cap = schedule->cap, .base = base };
-	for (const Spread *spread; (spread = next_spread(spreads, &offset));) {
-		schedule->at =
-		    fx_grow(schedule->at, &schedule->cap, schedule->count + 1, sizeof(Spread *));
-		schedule->at[schedule->count++] = spread;
-	}
-	if (schedule->count > 1)
-		qsort(schedule->at, schedule->count, sizeof(Spread *), compare_starts);
-}
-
-static void
-start_spreads(Replayer *replayer, Schedule *schedule)
-{
-	for (; schedule->next < schedule->count; schedule->next++) {
-		const Spread *spread = schedule->at[schedule->next];
-
-		if (schedule->base + spread->from > replayer->row)
-			break;
-		replayer->cells[spread->id] = (Cell){ { (const char *)(spread + 1), spread->len },
-			schedule->base + spread->to };
-	}
-}
-
-static void
-put_row(Replayer *replayer, ParkedRow parked)
-{
-	const Replay *plan = &replayer->plan;
-	size_t ncols = plan->header.ncols;
-
-	if (parked.nfields == ncols &&
-	    memcmp(parked.ids, plan->ids, ncols * sizeof(ColumnId)) == 0) {
-		fx_append(&replayer->text, parked.text);
-		return;
-	}
-	for (size_t i = 0; i < parked.nfields; i++)
-		replayer->cells[parked.ids[i]] =
-		    (Cell){ fx_take_field(&parked.text), replayer->row + 1 };
-	for (size_t col = 0; col < ncols; col++) {
-		const Cell *cell = &replayer->cells[plan->ids[col]];
-
-		if (cell->until > replayer->row)
-			fx_put_fields(&replayer->text, cell->field);
-		else
-			fx_put_field(&replayer->text, plan->absent);
-	}
-	fx_end_record(&replayer->text);
-}
-
-/* Returns whether it made a record. */
-static bool
-replay_row(Replayer *replayer, ParkedRow parked, Origin *origin)
-{
-	size_t start = replayer->text.len;
-
-	if (replayer->walk.row == 1)
-		schedule(&replayer->near, &replayer->walk.rows.spreads, replayer->row);
-	start_spreads(replayer, &replayer->far);
-	start_spreads(replayer, &replayer->near);
-	if (parked.line < replayer->plan.first_line)
-		return false;
-	put_row(replayer, parked);
-	*origin = (Origin){ .line = parked.line };
-	if (parked.bad) {
-		origin->path = fx_text(replayer->plan.path);
-		origin->text =
-		    fx_slice(fx_contents(&replayer->text), start, replayer->text.len - 1);
-		fx_reject_at(*origin, "%.*s", (int)parked.aside.len, parked.aside.ptr);
-		replayer->text.len = start;
-	} else if (parked.aside.len > 0) {
-		origin->text = fx_arena_copy(&replayer->originals, parked.aside);
-	}
-	return !parked.bad;
-}
-
-static bool
-read_batch(Reader *reader, Batch *batch)
-{
-	Replayer *replayer = (Replayer *)reader;
-	size_t nrows = 0;
-
-	replayer->text.len = 0;
-	fx_arena_reset(&replayer->originals);
-	for (ParkedRow parked;
-	     reader->header.ncols > 0 && replayer->text.len < FX_BLOCK &&
-	     fx_next_parked(&replayer->walk, &parked) && parked.line <= replayer->plan.last_line;
-	     replayer->row++) {
-		if (nrows == replayer->origins_cap)
-			replayer->origins = fx_grow(replayer->origins, &replayer->origins_cap,
-			    nrows + 1, sizeof *replayer->origins);
-		nrows += replay_row(replayer, parked, &replayer->origins[nrows]);
-	}
-	if (nrows == 0)
-		return false;
-	*batch = replayer->batch = fx_batch_of(
-	    &replayer->index, fx_contents(&replayer->text), reader->header.ncols, reader);
-	return true;
-}
-
-static Origin
-origin_of(Reader *reader, size_t row)
-{
-	Replayer *replayer = (Replayer *)reader;
-	Origin origin = replayer->origins[row];
-
-	origin.path = fx_text(replayer->plan.path);
-	if (!origin.text.ptr)
-		origin.text = fx_fields(&replayer->batch, row, 0, reader->header.ncols);
-	return origin;
-}
-
-static void
-close_replayer(Reader *reader)
-{
-	Replayer *replayer = (Replayer *)reader;
-
-	fx_free_header(&reader->header);
-	fx_free_parking(&replayer->parking);
-	fx_free_index(&replayer->index);
-	fx_arena_free(&replayer->originals);
-	free(replayer->plan.ids);
-	free(replayer->walk.space.ptr);
-	free(replayer->near.at);
-	free(replayer->far.at);
-	free(replayer->cells);
-	free(replayer->text.ptr);
-	free(replayer->origins);
-	free(replayer);
-}
-
-Reader *
-fx_replay(Parking *parking, Replay plan)
-{
-	Replayer *replayer = fx_alloc(1, sizeof *replayer);
-
-	*replayer = (Replayer){ .reader = { plan.header, read_batch, origin_of, close_replayer },
-		.parking = *parking,
-		.plan = plan,
-		.walk = { .parking = &replayer->parking },
-		.cells = fx_alloc(plan.nids, sizeof *replayer->cells) };
-	*parking = (Parking){ 0 };
-	schedule(&replayer->far, &replayer->parking.spreads, 0);
-	return &replayer->reader;
 }

@@ -16,6 +16,15 @@ typedef struct {
 	bool bad;
 } RowNote;
 
+/* A field for the rows `from` up to `to`. Its bytes follow it, padded for the next. */
+typedef struct {
+	uint64_t from, to;
+	uint32_t len;
+	ColumnId id;
+} Spread;
+
+Spread *fx_next_spread(const Buffer *spreads, size_t *offset); /* NULL at the end */
+
 /* Rows in the making. Start with { 0 }. */
 typedef struct {
 	Buffer notes;   /* a RowNote for each */
@@ -103,6 +112,7 @@ typedef struct {
 	size_t nids;   /* more than the greatest in any row */
 	Text absent;   /* the field for a column that a row lacks */
 	uint64_t first_line, last_line;
+	bool keeps_gaps; /* each line that is missing between rows is a record of absent fields */
 } Replay;
 
 Reader *fx_replay(Parking *, Replay); /* takes over the parking, the header and the ids */

@@ -5,12 +5,11 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdlib.h>
 
 #include "file/gzip.h"
 #include "file/internal.h"
-#include "stream/command.h"
+#include "table/budget.h"
 
 enum {
 	CHUNK_BYTES = 256 << 10,
@@ -105,13 +104,12 @@ static void
 start_workers(void)
 {
 	static bool started;
-	cpu_set_t cores;
 	pthread_t thread;
 
-	if (started || sched_getaffinity(0, sizeof cores, &cores) < 0)
+	if (started)
 		return;
 	started = true;
-	while (nworkers < fx_min((size_t)CPU_COUNT(&cores) - 1, MAX_WORKERS) &&
+	while (nworkers < fx_min(fx_threads() - 1, MAX_WORKERS) &&
 	       fx_start_thread(&thread, work, NULL)) {
 		pthread_detach(thread);
 		nworkers++;

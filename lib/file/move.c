@@ -197,12 +197,27 @@ move_across_devices(const Claim *claim, const char *folder, const char *name)
 	return copied && fx_remove_claimed(claim);
 }
 
+/* Else it would be renamed, and taken again, without end. */
+static bool
+check_elsewhere(const Claim *claim, const char *folder)
+{
+	char *own = fx_folder_of(claim->path);
+	struct stat from, to;
+	bool same = stat(own, &from) == 0 && stat(folder, &to) == 0 && from.st_dev == to.st_dev &&
+	            from.st_ino == to.st_ino;
+
+	free(own);
+	if (same)
+		fx_notice("%s: it is in %s already; name another folder", claim->path, folder);
+	return !same;
+}
+
 bool
 fx_put_away(const Claim *claim, const char *folder)
 {
 	const char *name = fx_path_parts(fx_text(claim->path)).name.ptr;
 
-	if (!check_unchanged(claim))
+	if (!check_unchanged(claim) || !check_elsewhere(claim, folder))
 		return false;
 	if (access(folder, F_OK) < 0 && !fx_make_folders(folder, NULL))
 		return cannot_move(claim, folder);

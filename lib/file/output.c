@@ -8,64 +8,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <search.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "file/draft.h"
 #include "file/internal.h"
 #include "file/path.h"
 
 enum {
 	MAX_LINKS = 40,
 	MAX_NAMELESS = 256,
-	MAX_SINGLE_SYNCS = 32, /* past which one sync of the whole disk is quicker */
 	WRITE_BACK_BYTES = 8 << 20,
 };
 
-struct Output {
-	Sink sink;
-	Output *_Atomic next;
-	char *path;   /* as given */
-	char *target; /* with links followed; NULL if it is written directly */
-	char *folder; /* of the draft */
-	char *_Atomic draft;
-	char *backup; /* of the file that it replaced, while the commit can be undone */
-	int fd;
-	uint64_t size, written_back;
-	mode_t mode;
-	struct timespec modified;
-	bool replaces, lacks_folder, has_mode, placed;
-	struct stat old;
-	dev_t device; /* once placed */
-	ino_t inode;
-};
-
-static Output *_Atomic pending, *last_pending, *committed;
 static Output *taking_turn;
-static size_t npending, nnameless;
+static size_t nnameless;
 static bool durable;
-static char **made_folders;
-static size_t nmade_folders, made_folders_cap;
-
-/* Signals are blocked while files are placed, so a handler finds only drafts. */
-static void
-abandon(void)
-{
-	for (Output *out = pending; out; out = out->next) {
-		if (out->backup && rename(out->backup, out->target) == 0)
-			unlink(out->backup); /* rename does nothing if they are one file */
-		else if (out->placed && !out->replaces)
-			unlink(out->target);
-		if (out->draft && !out->placed)
-			unlink(out->draft);
-	}
-	while (nmade_folders > 0)
-		rmdir(made_folders[--nmade_folders]);
-}
 
 static _Noreturn void
 fail(const Output *out)
@@ -111,12 +71,6 @@ descriptor(Output *out)
 	return out->fd;
 }
 
-static bool
-needs_sync(const Output *out)
-{
-	return out->target && (durable || out->replaces);
-}
-
 static void
 write_output(Sink *sink, Text text)
 {
@@ -125,7 +79,7 @@ write_output(Sink *sink, Text text)
 	if (!fx_write_all(descriptor(out), text))
 		fail(out);
 	out->size += text.len;
-	if (needs_sync(out) && out->size - out->written_back >= WRITE_BACK_BYTES) {
+	if (out->needs_sync && out->size - out->written_back >= WRITE_BACK_BYTES) {
 		/* A head start for the sync, which reports any error. */
 		sync_file_range(out->fd, (off_t)out->written_back, 0, SYNC_FILE_RANGE_WRITE);
 		out->written_back = out->size;
@@ -217,11 +171,13 @@ open_draft(Output *out)
 		out->folder = parent;
 		out->lacks_folder = true;
 	}
-	if (nnameless < most_nameless())
-		out->fd = open(out->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, draft_mode(out));
-	if (out->fd >= 0)
+	out->needs_sync = durable || out->replaces;
+	out->durable = durable;
+	if (nnameless == most_nameless())
+		return;
+	if ((out->fd = open(out->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, draft_mode(out))) >= 0)
 		nnameless++;
-	else if (npending == 1) /* a bad folder is told at once; other drafts wait for their text */
+	else
 		descriptor(out);
 }
 
@@ -234,10 +190,7 @@ fx_output_open(const char *path)
 	out->path = fx_string(fx_text(path));
 	out->fd = -1;
 	out->modified.tv_nsec = UTIME_OMIT;
-	*(pending ? &last_pending->next : &pending) = out;
-	last_pending = out;
-	npending++;
-	fx_on_abandon(abandon);
+	fx_commit_later(out);
 	if (!*path)
 		fx_usage("the name of an output file is empty");
 	follow_links(out);
@@ -311,176 +264,28 @@ set_attributes(Output *out)
 }
 
 static void
-sync_drafts(void)
+name_draft(Output *out)
 {
-	dev_t synced = 0;
-	struct stat st;
+	char *nameless = fx_format("/proc/self/fd/%d", out->fd);
 
-	for (Output *out = pending; out; out = out->next) {
-		if (needs_sync(out) && !out->draft && out->fd < 0)
-			descriptor(out);
-	}
-	for (Output *out = pending; out; out = out->next) {
-		if (!needs_sync(out))
-			continue;
-		if (npending <= MAX_SINGLE_SYNCS) {
-			if (fsync(descriptor(out)) < 0 && errno != EINVAL)
-				fail(out);
-		} else if (stat(out->folder, &st) < 0 ||
-		           (st.st_dev != synced && syncfs(descriptor(out)) < 0)) {
-			fail(out);
-		} else {
-			synced = st.st_dev;
-		}
-	}
-}
-
-/* Leaves the draft whole, named and closed. */
-static void
-finish_draft(Output *out)
-{
-	if (!out->draft)
-		descriptor(out);
-	set_attributes(out);
-	if (!out->draft) {
-		char *nameless = fx_format("/proc/self/fd/%d", out->fd);
-
-		out->draft = fx_temporary_path(out->folder);
-		if (linkat(AT_FDCWD, nameless, AT_FDCWD, out->draft, AT_SYMLINK_FOLLOW) < 0)
-			fail(out);
-		free(nameless);
-	}
-}
-
-static void
-note_made_folder(const char *path)
-{
-	made_folders = fx_grow(made_folders, &made_folders_cap, nmade_folders + 1, sizeof(char *));
-	made_folders[nmade_folders] = fx_string(fx_text(path));
-	nmade_folders++;
-}
-
-static int
-compare_files(const void *left, const void *right)
-{
-	const Output *a = left, *b = right;
-
-	if (a->inode != b->inode)
-		return a->inode < b->inode ? -1 : 1;
-	return (a->device > b->device) - (a->device < b->device);
-}
-
-/* Whether there is a file at the target, which then becomes the output's identity. */
-static bool
-identify(Output *out)
-{
-	struct stat st;
-
-	if (lstat(out->target, &st) < 0)
-		return false;
-	if (S_ISDIR(st.st_mode))
-		fx_die("%s: it is a folder", out->path);
-	out->device = st.st_dev;
-	out->inode = st.st_ino;
-	return true;
-}
-
-/* Only the disk knows which names it takes for the same, so the files placed so far are asked. */
-static void
-place(Output *out, void **placed)
-{
-	if (out->lacks_folder) {
-		char *folder = fx_folder_of(out->target);
-
-		if (access(folder, F_OK) < 0 && !fx_make_folders(folder, note_made_folder))
-			fail(out);
-		free(folder);
-	}
-	out->replaces = identify(out);
-
-	Output **same = out->replaces ? tfind(out, placed, compare_files) : NULL;
-	if (same)
-		fx_die("%s and %s are one file on this disk", (*same)->path, out->path);
-	if (out->replaces && out->next) {
-		out->backup = fx_temporary_path(out->folder);
-		if (link(out->target, out->backup) < 0 && rename(out->target, out->backup) < 0)
-			fail(out);
-	}
-	if (rename(out->draft, out->target) < 0)
+	out->draft = fx_temporary_path(out->folder);
+	if (linkat(AT_FDCWD, nameless, AT_FDCWD, out->draft, AT_SYMLINK_FOLLOW) < 0)
 		fail(out);
-	out->placed = true;
-	if (out->next && identify(out) && !tsearch(out, placed, compare_files))
-		fx_die("out of memory");
-}
-
-static void
-sync_parent(const char *path, char **previous)
-{
-	char *folder = fx_folder_of(path);
-
-	if ((!*previous || strcmp(folder, *previous) != 0) && !fx_sync_folder(folder))
-		fx_die_errno("%s", folder);
-	free(*previous);
-	*previous = folder;
-}
-
-static void
-sync_names(void)
-{
-	char *previous = NULL;
-
-	for (Output *out = pending; out; out = out->next)
-		if (out->target)
-			sync_parent(out->target, &previous);
-	for (size_t i = 0; i < nmade_folders; i++)
-		sync_parent(made_folders[i], &previous);
-	free(previous);
-}
-
-static void
-keep_node(void *output)
-{
-	(void)output;
-}
-
-static void
-forget_pending(void)
-{
-	Output *first = pending;
-
-	pending = NULL;
-	for (Output *out = first; out; out = out->next)
-		if (out->backup)
-			unlink(out->backup);
-	while (nmade_folders > 0)
-		free(made_folders[--nmade_folders]);
-	last_pending->next = committed;
-	committed = first;
-	npending = nnameless = 0;
+	free(nameless);
+	nnameless--;
 }
 
 void
-fx_outputs_commit(void)
+fx_finish_draft(Output *out, bool sync)
 {
-	void *placed = NULL;
-	sigset_t all, before;
-
-	if (!pending)
-		return;
-	sync_drafts();
-	for (Output *out = pending; out; out = out->next) {
-		if (out->target)
-			finish_draft(out);
-		close_output(out);
+	if (out->target) {
+		if (!out->draft)
+			descriptor(out);
+		set_attributes(out);
+		if (sync && fsync(descriptor(out)) < 0 && errno != EINVAL)
+			fail(out);
+		if (!out->draft)
+			name_draft(out);
 	}
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	for (Output *out = pending; out; out = out->next)
-		if (out->target)
-			place(out, &placed);
-	if (durable)
-		sync_names();
-	tdestroy(placed, keep_node);
-	forget_pending();
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	close_output(out);
 }

@@ -10,7 +10,7 @@ typedef struct {
 	Header header;
 } Template;
 
-/* A bad template or an unknown column is a usage error. The header must outlast the result. */
+/* A bad template or an unknown column is an error. The header must outlast the result. */
 Template fx_template(const char *text, Header);
 void fx_free_template(Template *);
 

@@ -30,7 +30,7 @@ struct Unpacker {
 	Source *from; /* or NULL for a zip, which is read from fd */
 	int fd;
 	int64_t offset, size;
-	uint64_t unpacked;
+	uint64_t unpacked, nentries;
 	char block[FX_BLOCK];
 };
 
@@ -235,6 +235,27 @@ name_member(Unpacker *unpacker)
 	return name.ptr + start;
 }
 
+/* libarchive drops a member whose place is given as another's, so the zip's own count is checked.
+ */
+static bool
+has_seen_every_entry(Unpacker *unpacker)
+{
+	enum { END_BYTES = 22, COUNT_AT = 10 };
+	size_t len = fx_min((size_t)unpacker->size, END_BYTES + UINT16_MAX);
+	const uint8_t *tail = (const uint8_t *)unpacker->block;
+
+	if (pread(unpacker->fd, unpacker->block, len, unpacker->size - (off_t)len) != (ssize_t)len)
+		return false;
+	for (; len >= END_BYTES; len--) {
+		const uint8_t *end = tail + len - END_BYTES;
+		unsigned count = end[COUNT_AT] + 256U * end[COUNT_AT + 1];
+
+		if (memcmp(end, "PK\5\6", 4) == 0)
+			return count == UINT16_MAX || count == (uint16_t)unpacker->nentries;
+	}
+	return false;
+}
+
 static bool
 next_entry(Unpacker *unpacker)
 {
@@ -242,14 +263,18 @@ next_entry(Unpacker *unpacker)
 	struct archive *archive = unpacker->archive;
 	int result = lib->archive_read_next_header(archive, &unpacker->entry);
 
-	if (result == ARCHIVE_OK)
+	if (result == ARCHIVE_OK) {
+		unpacker->nentries++;
 		return true;
+	}
 	if (result != ARCHIVE_EOF)
 		refuse(unpacker, unpacker->name, NULL);
 	if (unpacker->packing == FX_TAR &&
 	    lib->archive_filter_bytes(archive, 0) - lib->archive_read_header_position(archive) <
 	        TAR_BLOCK)
 		refuse(unpacker, unpacker->name, "its end mark is missing");
+	if (unpacker->packing == FX_ZIP && !has_seen_every_entry(unpacker))
+		refuse(unpacker, unpacker->name, "a member is missing");
 	unpacker->entry = NULL;
 	return false;
 }

@@ -1,0 +1,201 @@
+/*
+ * Putting outputs in place. All that is slow or likely to fail comes before the first rename, and
+ * until the last one each can be taken back.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "file/draft.h"
+#include "file/internal.h"
+
+enum { MAX_SINGLE_SYNCS = 32 }; /* past which one sync of the whole disk is quicker */
+
+static Output *_Atomic pending, *last_pending, *committed;
+static char **made_folders;
+static size_t nmade_folders, made_folders_cap;
+
+/* Signals are blocked while files are placed, so a handler finds only drafts. */
+static void
+abandon(void)
+{
+	for (Output *out = pending; out; out = out->next) {
+		if (out->backup && rename(out->backup, out->target) == 0)
+			unlink(out->backup); /* rename does nothing if they are one file */
+		else if (out->placed && !out->replaces)
+			unlink(out->target);
+		if (out->draft && !out->placed)
+			unlink(out->draft);
+	}
+	while (nmade_folders > 0)
+		rmdir(made_folders[--nmade_folders]);
+}
+
+void
+fx_commit_later(Output *out)
+{
+	*(pending ? &last_pending->next : &pending) = out;
+	last_pending = out;
+	fx_on_abandon(abandon);
+}
+
+static void
+sync_disks(void)
+{
+	struct stat st;
+	dev_t synced = 0;
+
+	for (Output *out = pending; out; out = out->next) {
+		if (!out->needs_sync || (stat(out->draft, &st) == 0 && st.st_dev == synced))
+			continue;
+
+		int fd = open(out->draft, O_RDONLY | O_CLOEXEC);
+		if (fd < 0 || fstat(fd, &st) < 0 || syncfs(fd) < 0)
+			fx_die_errno("%s", out->path);
+		close(fd);
+		synced = st.st_dev;
+	}
+}
+
+static void
+finish_drafts(void)
+{
+	size_t nsyncs = 0;
+
+	for (Output *out = pending; out; out = out->next)
+		nsyncs += out->needs_sync;
+	for (Output *out = pending; out; out = out->next)
+		fx_finish_draft(out, out->needs_sync && nsyncs <= MAX_SINGLE_SYNCS);
+	if (nsyncs > MAX_SINGLE_SYNCS)
+		sync_disks();
+}
+
+static void
+note_made_folder(const char *path)
+{
+	made_folders = fx_grow(made_folders, &made_folders_cap, nmade_folders + 1, sizeof(char *));
+	made_folders[nmade_folders] = fx_string(fx_text(path));
+	nmade_folders++;
+}
+
+static int
+compare_files(const void *left, const void *right)
+{
+	const Output *a = left, *b = right;
+
+	if (a->inode != b->inode)
+		return a->inode < b->inode ? -1 : 1;
+	return (a->device > b->device) - (a->device < b->device);
+}
+
+/* Whether there is a file at the target, which then becomes the output's identity. */
+static bool
+identify(Output *out)
+{
+	struct stat st;
+
+	if (lstat(out->target, &st) < 0)
+		return false;
+	if (S_ISDIR(st.st_mode))
+		fx_die("%s: it is a folder", out->path);
+	out->device = st.st_dev;
+	out->inode = st.st_ino;
+	return true;
+}
+
+/* Only the disk knows which names it takes for the same, so the files placed so far are asked. */
+static void
+place(Output *out, void **placed)
+{
+	if (out->lacks_folder) {
+		char *folder = fx_folder_of(out->target);
+
+		if (access(folder, F_OK) < 0 && !fx_make_folders(folder, note_made_folder))
+			fx_die_errno("%s", out->path);
+		free(folder);
+	}
+	out->replaces = identify(out);
+
+	Output **same = out->replaces ? tfind(out, placed, compare_files) : NULL;
+	if (same)
+		fx_die("%s and %s are one file on this disk", (*same)->path, out->path);
+	if (out->replaces && (out->next || out->durable)) { /* else nothing can fail after it */
+		out->backup = fx_temporary_path(out->folder);
+		if (link(out->target, out->backup) < 0 && rename(out->target, out->backup) < 0)
+			fx_die_errno("%s", out->path);
+	}
+	if (rename(out->draft, out->target) < 0)
+		fx_die_errno("%s", out->path);
+	out->placed = true;
+	if (out->next && identify(out) && !tsearch(out, placed, compare_files))
+		fx_die("out of memory");
+}
+
+static void
+sync_parent(const char *path, char **previous)
+{
+	char *folder = fx_folder_of(path);
+
+	if ((!*previous || strcmp(folder, *previous) != 0) && !fx_sync_folder(folder))
+		fx_die_errno("%s", folder);
+	free(*previous);
+	*previous = folder;
+}
+
+static void
+sync_names(void)
+{
+	char *previous = NULL;
+
+	for (Output *out = pending; out; out = out->next)
+		if (out->durable)
+			sync_parent(out->target, &previous);
+	for (size_t i = 0; previous && i < nmade_folders; i++)
+		sync_parent(made_folders[i], &previous);
+	free(previous);
+}
+
+static void
+keep_node(void *output)
+{
+	(void)output;
+}
+
+static void
+forget_pending(void)
+{
+	Output *first = pending;
+
+	pending = NULL;
+	for (Output *out = first; out; out = out->next)
+		if (out->backup)
+			unlink(out->backup);
+	while (nmade_folders > 0)
+		free(made_folders[--nmade_folders]);
+	last_pending->next = committed;
+	committed = first;
+}
+
+void
+fx_outputs_commit(void)
+{
+	void *placed = NULL;
+	sigset_t all, before;
+
+	if (!pending)
+		return;
+	finish_drafts();
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	for (Output *out = pending; out; out = out->next)
+		if (out->target)
+			place(out, &placed);
+	sync_names();
+	tdestroy(placed, keep_node);
+	forget_pending();
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}

@@ -1,0 +1,34 @@
+/* What output.c, which writes drafts, shares with commit.c, which puts them in place. */
+#ifndef FX_DRAFT_H
+#define FX_DRAFT_H
+
+#include <sys/stat.h>
+
+#include "file/output.h"
+
+struct Output {
+	Sink sink;
+	char *path;          /* as given */
+	char *target;        /* with links followed; NULL if it is written directly */
+	char *folder;        /* of the draft */
+	char *_Atomic draft; /* its path, once it has one */
+	int fd;
+	uint64_t size, written_back;
+	mode_t mode;
+	struct timespec modified;
+	struct stat old; /* of the file that it replaces */
+	bool has_mode, replaces, lacks_folder;
+	bool needs_sync, durable; /* its bytes must reach the disk; and its name too */
+
+	/* For the commit. */
+	Output *_Atomic next;
+	char *backup; /* of the file that it replaced, while that can be undone */
+	bool placed;
+	dev_t device;
+	ino_t inode;
+};
+
+void fx_commit_later(Output *);
+void fx_finish_draft(Output *, bool sync); /* leaves it whole, named and closed */
+
+#endif

@@ -19,8 +19,9 @@ typedef struct {
 	Text source; /* all of it, as written */
 	Expr **args; /* they last as long as the expression that holds the call */
 	size_t nargs;
-	size_t input; /* to be set: where its result will be found, */
-	Kind kind;    /* and how that compares */
+	Text key_type; /* in min(day:date=%d/%m/%Y), from the colon up to the closing parenthesis */
+	size_t input;  /* to be set: where its result will be found, */
+	Kind kind;     /* and how that compares */
 } AggregateCall;
 
 /* What names mean. Only the header is needed; if it has no columns, any name will do. */
@@ -72,7 +73,10 @@ typedef struct {
 	size_t nfaults;
 	size_t fatal_row; /* of a fault that must end the run even with --rejects, or FX_NONE */
 
-	size_t faults_cap;
+	size_t faults_cap, nvectors;
+	union Vector *vectors;
+	Buffer draft;
+	size_t max_text;
 	Arena arena;
 } Evaluation;
 
@@ -87,7 +91,10 @@ const Text *fx_evaluate(const Expr *, Evaluation *);
 const Decimal *fx_evaluate_numbers(const Expr *, Evaluation *); /* empty is FX_NULL_DECIMAL */
 const bool *fx_evaluate_condition(const Expr *, Evaluation *);  /* compiled as FX_CONDITION */
 
-/* Makes a bad record of each row that has a fault, in order. For the main thread only. */
+/* Gives a row a fault of the caller's own. The message must last as long as the batch. */
+void fx_add_fault(Evaluation *, size_t row, const char *message, bool fatal);
+
+/* Makes a bad record of each of the nrows that has a fault, in order. For the main thread only. */
 void fx_reject_faults(Evaluation *);
 
 #endif

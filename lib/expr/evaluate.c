@@ -1,0 +1,215 @@
+/* Running an expression over a batch, and the faults of its rows. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "expr/node.h"
+
+enum { MESSAGE_BYTES = 1024, NAMED_BYTES = 60 };
+
+void
+fx_begin_batch(Evaluation *evaluation, Batch *batch)
+{
+	evaluation->batch = batch;
+	evaluation->rows_before += evaluation->nrows;
+	evaluation->nrows = batch->nrows;
+	evaluation->max_text = fx_max_record();
+	evaluation->nfaults = 0;
+	evaluation->fatal_row = FX_NONE;
+	fx_arena_reset(&evaluation->arena);
+}
+
+void
+fx_free_evaluation(Evaluation *evaluation)
+{
+	free((void *)evaluation->faults);
+	free(evaluation->vectors);
+	free(evaluation->draft.ptr);
+	fx_arena_free(&evaluation->arena);
+	*evaluation = (Evaluation){ 0 };
+}
+
+void
+fx_add_fault(Evaluation *evaluation, size_t row, const char *message, bool fatal)
+{
+	const size_t size = sizeof *evaluation->faults;
+
+	if (evaluation->nfaults == 0) {
+		evaluation->faults = fx_grow(
+		    (void *)evaluation->faults, &evaluation->faults_cap, evaluation->nrows, size);
+		memset((void *)evaluation->faults, 0, evaluation->nrows * size);
+	}
+	if (!evaluation->faults[row] || fatal) {
+		evaluation->nfaults += !evaluation->faults[row];
+		evaluation->faults[row] = message;
+	}
+	if (fatal)
+		evaluation->fatal_row = fx_min(evaluation->fatal_row, row);
+	evaluation->batch->keep[row] = false;
+}
+
+void
+fx_reject_faults(Evaluation *evaluation)
+{
+	for (size_t row = 0; evaluation->nfaults > 0 && row < evaluation->nrows; row++) {
+		const char *fault = evaluation->faults[row];
+
+		if (row == evaluation->fatal_row)
+			fx_die_at(fx_origin(evaluation->batch, row), "%s", fault);
+		if (fault)
+			fx_reject(evaluation->batch, row, "%s", fault);
+	}
+	evaluation->nfaults = 0;
+}
+
+static void
+add_fault(Rows rows, size_t i, const Node *about, const char *reason, bool fatal)
+{
+	Text name = about->source;
+	char *message = fx_arena_room(&rows.evaluation->arena, NAMED_BYTES + MESSAGE_BYTES + 8);
+	size_t len = fx_valid_utf8(fx_slice(name, 0, fx_min(name.len, NAMED_BYTES)));
+	char *end = mempcpy(message, name.ptr, len);
+
+	end = stpcpy(stpcpy(end, len < name.len ? "...: " : ": "), reason);
+	fx_arena_take(&rows.evaluation->arena, end + 1);
+	fx_add_fault(rows.evaluation, rows.at[i], message, fatal);
+}
+
+void
+fx_fault(Rows rows, size_t i, const Node *about, const char *fmt, ...)
+{
+	char reason[MESSAGE_BYTES];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(reason, sizeof reason, fmt, args);
+	va_end(args);
+	add_fault(rows, i, about, reason, false);
+}
+
+void
+fx_value_fault(Rows rows, size_t i, const Node *about, Text value, const char *reason)
+{
+	fx_fault(rows, i, about, "%s %s", fx_show(value), reason);
+}
+
+void
+fx_length_fault(Rows rows, size_t i, const Node *node, size_t len)
+{
+	size_t limit = rows.evaluation->max_text;
+
+	if (len > limit)
+		fx_fault(rows, i, node,
+		    "the result is longer than the limit of %zu bytes (FX_MAX_RECORD)", limit);
+	else
+		add_fault(rows, i, node,
+		    "the text made for one block of records is past the limit of 512 MiB, or of "
+		    "eight times FX_MAX_RECORD",
+		    true);
+}
+
+Text
+fx_keep_draft(Rows rows, size_t i, const Node *node)
+{
+	Text draft = fx_contents(&rows.evaluation->draft);
+
+	if (!fx_can_make_text(rows, i, node, draft.len))
+		return FX_NULL;
+	return fx_arena_copy(&rows.evaluation->arena, draft);
+}
+
+bool
+fx_any_whole_argument(const Node *node, Rows rows, size_t i, size_t arg, Decimal number, int64_t *n)
+{
+	if (fx_is_null_decimal(number))
+		return false;
+	if (fx_whole_number(number, n) && *n == (int32_t)*n)
+		return true;
+	fx_value_fault(rows, i, node->args[arg], fx_decimal_text(number, &rows.evaluation->arena),
+	    "is not a whole number of up to 9 digits");
+	return false;
+}
+
+static void
+run(const Node *node, Rows rows, Vector *out)
+{
+	for (size_t arg = 0; arg < node->nargs && !node->lazy; arg++)
+		run(node->args[arg], rows, out + 1 + arg);
+	node->step(node, rows, out + 1, out);
+}
+
+const Vector *
+fx_run_root(const Node *node, Rows rows)
+{
+	Evaluation *evaluation = rows.evaluation;
+
+	evaluation->vectors =
+	    fx_grow(evaluation->vectors, &evaluation->nvectors, node->nvectors, sizeof(Vector));
+	run(node, rows, evaluation->vectors);
+	return evaluation->vectors;
+}
+
+void
+fx_run(const Node *node, Rows rows, Vector *out)
+{
+	if (rows.count > 0)
+		run(node, rows, out);
+}
+
+void
+fx_scatter(Kind kind, void *to, const Vector *from, const uint32_t *places, size_t count)
+{
+	if (kind == FX_NUMBER)
+		for (size_t i = 0; i < count; i++)
+			((Decimal *)to)[places[i]] = from->numbers[i];
+	else if (kind == FX_DATE)
+		for (size_t i = 0; i < count; i++)
+			((Date *)to)[places[i]] = from->dates[i];
+	else if (kind == FX_TRUTH)
+		for (size_t i = 0; i < count; i++)
+			((bool *)to)[places[i]] = from->truths[i];
+	else
+		for (size_t i = 0; i < count; i++)
+			((Text *)to)[places[i]] = from->texts[i];
+}
+
+static const void *
+evaluate(const Node *node, Evaluation *evaluation, size_t size)
+{
+	const bool *keep = evaluation->batch->keep;
+	size_t nrows = evaluation->nrows, align = _Alignof(Decimal);
+	char *results = fx_arena_bytes(&evaluation->arena, nrows * size + align);
+	uint32_t at[FX_VECTOR];
+
+	results += -(uintptr_t)results % align;
+	for (size_t row = 0; row < nrows;) {
+		size_t count = 0;
+
+		for (; row < nrows && count < FX_VECTOR; row++) {
+			at[count] = (uint32_t)row;
+			count += keep[row];
+		}
+		if (count > 0)
+			fx_scatter(node->kind, results,
+			    fx_run_root(node, (Rows){ evaluation, at, count }), at, count);
+	}
+	return results;
+}
+
+const Text *
+fx_evaluate(const Expr *expr, Evaluation *evaluation)
+{
+	return evaluate(expr->as_text, evaluation, sizeof(Text));
+}
+
+const Decimal *
+fx_evaluate_numbers(const Expr *expr, Evaluation *evaluation)
+{
+	return evaluate(expr->as_number, evaluation, sizeof(Decimal));
+}
+
+const bool *
+fx_evaluate_condition(const Expr *expr, Evaluation *evaluation)
+{
+	return evaluate(expr->root, evaluation, sizeof(bool));
+}

@@ -1,0 +1,203 @@
+/* The functions that make, measure and search text. */
+#include <utf8proc.h>
+
+#include "expr/node.h"
+#include "value/characters.h"
+
+static void
+copy_texts(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	(void)node;
+	memcpy(out->texts, in->texts, rows.count * sizeof *out->texts);
+}
+
+static void
+measure(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	(void)node;
+	for (size_t i = 0; i < rows.count; i++)
+		out->numbers[i] = in->texts[i].ptr
+		                      ? (Decimal){ fx_count_characters(in->texts[i]), 0 }
+		                      : FX_NULL_DECIMAL;
+}
+
+static void
+concatenate(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	Arena *arena = &rows.evaluation->arena;
+	const Vector *end = in + node->nargs;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		size_t len = 0;
+
+		for (const Vector *arg = in; arg < end; arg++)
+			len += arg->texts[i].len;
+		out->texts[i] = FX_NULL;
+		if (!fx_can_make_text(rows, i, node, len))
+			continue;
+
+		char *to = fx_arena_bytes(arena, len);
+		out->texts[i] = (Text){ to, len };
+		for (const Vector *arg = in; arg < end; arg++)
+			if (arg->texts[i].ptr)
+				to = fx_copy_near(to, arg->texts[i]);
+	}
+}
+
+/* In a word of ASCII, turns the case of the 26 letters from `first`. */
+static inline uint64_t
+turn_case(uint64_t word, unsigned first)
+{
+	uint64_t from_first = word + FX_EACH_BYTE(0x80 - first);
+	uint64_t past_last = word + FX_EACH_BYTE(0x80 - first - 26);
+
+	return word ^ (from_first & ~past_last & FX_EACH_BYTE(0x80)) >> 2;
+}
+
+static char *
+write_in_case(char *to, Text text, bool upper)
+{
+	for (size_t at = 0; at < text.len;) {
+		uint64_t word = fx_word_at(text, at);
+		size_t len = fx_min(text.len - at, 8);
+		int32_t character;
+
+		if (word & FX_EACH_BYTE(0x80))
+			for (len = 0; !(text.ptr[at + len] & 0x80);)
+				len++;
+		if (len > 0) {
+			word = turn_case(word & FX_EACH_BYTE(0x7F), upper ? 'a' : 'A');
+			memcpy(to, &word, 8);
+			to += len, at += len;
+			continue;
+		}
+		len = fx_character_len(text.ptr[at]);
+		utf8proc_iterate((const uint8_t *)text.ptr + at, (ssize_t)len, &character);
+		if (upper && character == L'ß')
+			to = mempcpy(to, "SS", 2);
+		else
+			to += utf8proc_encode_char(
+			    (upper ? utf8proc_toupper : utf8proc_tolower)(character),
+			    (uint8_t *)to);
+		at += len;
+	}
+	return to;
+}
+
+static void
+change_case(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	Arena *arena = &rows.evaluation->arena;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		Text text = in->texts[i];
+
+		out->texts[i] = FX_NULL;
+		if (!text.ptr || !fx_can_make_text(rows, i, node, text.len))
+			continue;
+
+		/* At worst, a character of two bytes becomes one of three. */
+		char *to = fx_arena_room(arena, text.len + text.len / 2);
+		out->texts[i] = fx_arena_take(arena, write_in_case(to, text, node->mode));
+	}
+}
+
+static Text
+padded(Text text, Text fill, size_t count, bool on_left, Arena *arena)
+{
+	char *to = fx_arena_room(arena, text.len + count * fill.len);
+	Decimal number;
+	size_t before = on_left ? 0 : text.len;
+
+	/* Zeros go after the minus of a number. */
+	if (on_left && *fill.ptr == '0' && text.len > 0 && *text.ptr == '-' &&
+	    !fx_parse_decimal(text, &number))
+		before = 1;
+	to = fx_copy_near(to, fx_slice(text, 0, before));
+	if (fill.len == 1)
+		to = (char *)memset(to, *fill.ptr, count) + count;
+	else
+		while (count-- > 0)
+			to = mempcpy(to, fill.ptr, fill.len);
+	return fx_arena_take(arena, fx_copy_near(to, fx_slice(text, before, text.len)));
+}
+
+static void
+pad(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	for (size_t i = 0; i < rows.count; i++) {
+		Text text = in->texts[i], fill = node->nargs > 2 ? in[2].texts[i] : FX_TEXT(" ");
+		int64_t width;
+
+		out->texts[i] = FX_NULL;
+		if (!text.ptr || !fx_whole_argument(node, rows, in, i, 1, &width))
+			continue;
+
+		size_t wanted = (size_t)(width < 0 ? -width : width);
+		size_t count = wanted - fx_min(wanted, fx_count_characters(text));
+		if (fill.len == 0 || fill.len != fx_character_len(*fill.ptr))
+			fx_value_fault(rows, i, node, fill, "is not one character");
+		else if (fx_can_make_text(rows, i, node, text.len + count * fill.len))
+			out->texts[i] =
+			    padded(text, fill, count, width > 0, &rows.evaluation->arena);
+	}
+}
+
+static void
+replace(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	Buffer *made = &rows.evaluation->draft;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		Text rest = in[0].texts[i], old = in[1].texts[i], new = in[2].texts[i];
+		const char *found = old.len > 0 ? fx_find_text(rest, old) : NULL;
+
+		out->texts[i] = rest;
+		if (!found)
+			continue;
+		for (made->len = 0; found && made->len <= rows.evaluation->max_text;
+		     found = fx_find_text(rest, old)) {
+			size_t len = (size_t)(found - rest.ptr);
+
+			fx_append(made, fx_slice(rest, 0, len));
+			fx_append(made, new);
+			rest = fx_slice(rest, len + old.len, rest.len);
+		}
+		fx_append(made, rest);
+		out->texts[i] = fx_keep_draft(rows, i, node);
+	}
+}
+
+enum { STARTS, ENDS, CONTAINS };
+
+static void
+look_for(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	for (size_t i = 0; i < rows.count; i++) {
+		Text text = in[0].texts[i], part = in[1].texts[i];
+
+		if (part.len == 0 || part.len > text.len)
+			out->truths[i] = part.len == 0;
+		else if (node->mode == CONTAINS)
+			out->truths[i] = fx_find_text(text, part);
+		else
+			out->truths[i] = fx_same_text(
+			    (Text){ text.ptr + (node->mode == ENDS ? text.len - part.len : 0),
+			        part.len },
+			    part);
+	}
+}
+
+const Function fx_text_functions[] = {
+	{ "text", "VALUE", "t", FX_STRING, copy_texts, 0, NULL },
+	{ "length", "TEXT", "t", FX_NUMBER, measure, 0, NULL },
+	{ "concat", "TEXT, ...", "t+", FX_CELL, concatenate, 0, NULL },
+	{ "upper", "TEXT", "t", FX_STRING, change_case, true, NULL },
+	{ "lower", "TEXT", "t", FX_STRING, change_case, false, NULL },
+	{ "pad", "TEXT, WIDTH[, CHARACTER]", "tnT", FX_CELL, pad, 0, NULL },
+	{ "replace", "TEXT, OLD, NEW", "ttt", FX_CELL, replace, 0, NULL },
+	{ "starts", "TEXT, PART", "tt", FX_TRUTH, look_for, STARTS, NULL },
+	{ "ends", "TEXT, PART", "tt", FX_TRUTH, look_for, ENDS, NULL },
+	{ "contains", "TEXT, PART", "tt", FX_TRUTH, look_for, CONTAINS, NULL },
+	{ 0 },
+};

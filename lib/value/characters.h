@@ -1,0 +1,105 @@
+/* Short texts, a word at a time. Each must be valid UTF-8, with FX_SLACK after it. */
+#ifndef FX_CHARACTERS_H
+#define FX_CHARACTERS_H
+
+#include "stream/text.h"
+
+#define FX_EACH_BYTE(byte) (0x0101010101010101U * (byte))
+
+static inline bool
+fx_continues(char byte)
+{
+	return (byte & 0xC0) == 0x80;
+}
+
+static inline size_t
+fx_character_len(char lead)
+{
+	return (uint8_t)lead < 0x80 ? 1 : (uint8_t)lead < 0xE0 ? 2 : (uint8_t)lead < 0xF0 ? 3 : 4;
+}
+
+/* Eight bytes from an offset, with zeros in place of those past the end. */
+static inline uint64_t
+fx_word_at(Text text, size_t at)
+{
+	static const unsigned char masks[16] = { 255, 255, 255, 255, 255, 255, 255, 255 };
+	uint64_t word, mask;
+
+	memcpy(&word, text.ptr + at, 8);
+	memcpy(&mask, masks + 8 - fx_min(text.len - at, 8), 8);
+	return word & mask;
+}
+
+static inline size_t
+fx_count_characters(Text text)
+{
+	size_t count = text.len;
+
+	for (size_t at = 0; at < text.len; at += 8) {
+		uint64_t word = fx_word_at(text, at);
+		uint64_t continuing = word >> 7 & ~(word >> 6) & FX_EACH_BYTE(1);
+
+		count -= continuing * FX_EACH_BYTE(1) >> 56;
+	}
+	return count;
+}
+
+/* The length of the first `count` characters, or of all if there are fewer. */
+static inline size_t
+fx_prefix_len(Text text, size_t count)
+{
+	size_t at = 0;
+
+	while (count > 0 && at < text.len) {
+		size_t step = fx_min(count, 8);
+
+		if (fx_word_at(text, at) & FX_EACH_BYTE(0x80))
+			at += fx_character_len(text.ptr[at]), count--;
+		else
+			at += step, count -= step;
+	}
+	return fx_min(at, text.len);
+}
+
+static inline bool
+fx_same_text(Text a, Text b)
+{
+	if (a.len == 0 || b.len == 0)
+		return a.len == b.len;
+
+	bool begins_alike = ((fx_word_at(a, 0) ^ fx_word_at(b, 0)) | (a.len ^ b.len)) == 0;
+	return b.len <= 8 ? begins_alike : begins_alike && memcmp(a.ptr, b.ptr, b.len) == 0;
+}
+
+/* Where a part that is not empty first occurs, or NULL. The part needs no slack. */
+static inline const char *
+fx_find_text(Text text, Text part)
+{
+	if (part.len > text.len)
+		return NULL;
+	if (part.len == 1)
+		return memchr(text.ptr, *part.ptr, text.len);
+	if (text.len > 256) /* from here memmem repays its set-up */
+		return memmem(text.ptr, text.len, part.ptr, part.len);
+
+	const char *last = text.ptr + text.len - part.len;
+	for (const char *at = text.ptr; (at = memchr(at, *part.ptr, (size_t)(last + 1 - at))); at++)
+		if (at[1] == part.ptr[1] && memcmp(at, part.ptr, part.len) == 0)
+			return at;
+	return NULL;
+}
+
+/* As fx_copy, but the source may end where the copy begins, as it can in an arena. */
+static inline char *
+fx_copy_near(char *to, Text text)
+{
+	char head[32];
+
+	memcpy(head, text.ptr, sizeof head);
+	memcpy(to, head, sizeof head);
+	if (text.len > sizeof head)
+		memcpy(to, text.ptr, text.len);
+	return to + text.len;
+}
+
+#endif

@@ -213,3 +213,14 @@ fx_evaluate_condition(const Expr *expr, Evaluation *evaluation)
 {
 	return evaluate(expr->root, evaluation, sizeof(bool));
 }
+
+void
+fx_keep_true(const Expr *expr, Evaluation *evaluation)
+{
+	/* As bytes, since the places of rows that are not kept were never set. */
+	const uint8_t *truths = (const uint8_t *)fx_evaluate_condition(expr, evaluation);
+	uint8_t *keep = (uint8_t *)evaluation->batch->keep;
+
+	for (size_t row = 0, nrows = evaluation->nrows; row < nrows; row++)
+		keep[row] &= truths[row];
+}

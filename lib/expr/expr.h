@@ -91,6 +91,14 @@ const Text *fx_evaluate(const Expr *, Evaluation *);
 const Decimal *fx_evaluate_numbers(const Expr *, Evaluation *); /* empty is FX_NULL_DECIMAL */
 const bool *fx_evaluate_condition(const Expr *, Evaluation *);  /* compiled as FX_CONDITION */
 
+void fx_keep_true(const Expr *, Evaluation *); /* clears batch->keep where a condition is false */
+
+static inline const char *
+fx_fault_of(const Evaluation *evaluation, size_t row)
+{
+	return evaluation->nfaults > 0 ? evaluation->faults[row] : NULL;
+}
+
 /* Gives a row a fault of the caller's own. The message must last as long as the batch. */
 void fx_add_fault(Evaluation *, size_t row, const char *message, bool fatal);
 

@@ -1,0 +1,266 @@
+#include <stdlib.h>
+
+#include "expr/expr.h"
+
+static const Command command = {
+	.name = "fxmap",
+	.usage = "[-r OLD=NEW]... ['COL = EXPR']... [-c COLS | -x COLS]",
+	.summary = "Rename columns, then assign to them in order, then keep or drop them.\n"
+	           "See fx-expr(7).\n",
+	.examples =
+	    "  fxread orders.csv | fxmap 'total = qty * money(price)' -c id,total | fxwrite\n"
+	    "  fxread in.csv | fxmap -r 'Order ID=id' 'day = date(day, \"%d/%m/%Y\")' | fxwrite\n",
+	.options =
+	    (const Option[]){
+	        { 'r', "rename", "OLD=NEW", "rename a column, or each in a list of such pairs" },
+	        { 'c', "columns", "COLS", "keep only these columns, in this order" },
+	        { 'x', "exclude", "COLS", "drop these columns" },
+	        FX_VARIABLE_OPTION,
+	        { 0 },
+	    },
+	.rejects = true,
+};
+
+static struct {
+	const char **renames;
+	size_t nrenames;
+	char **assignments;
+	size_t nassignments;
+	const char *keep, *drop;
+} options;
+
+/* A part of each output record: columns `from` up to `to`, or the values of an assignment. */
+typedef struct {
+	size_t from, to;
+	const Text *const *values;
+	bool may_escape, adds_escapes;
+} Part;
+
+/* Expression i gives input ncols + i. */
+typedef struct {
+	Header header;
+	Kind *kinds;
+	size_t *inputs;
+	size_t ncols;
+
+	Expr **exprs;
+	const Text **values;
+	size_t nexprs;
+	Evaluation evaluation;
+
+	Part *parts;
+	size_t nparts;
+	Selection selection; /* serves instead, when no output column varies but those read */
+	bool selects;
+} Map;
+
+static void
+parse_options(int argc, char **argv)
+{
+	options.renames = fx_alloc((size_t)argc, sizeof *options.renames);
+	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
+		const char **list = key == 'c' ? &options.keep : &options.drop;
+
+		if (key == 'r')
+			options.renames[options.nrenames++] = optarg;
+		else if (key == 'v')
+			fx_set_variable(optarg);
+		else if (*list)
+			fx_usage("give -%c once, with commas between the columns", key);
+		else
+			*list = optarg;
+	}
+	options.assignments = argv + optind;
+	options.nassignments = (size_t)(argc - optind);
+	if (!options.nrenames && !options.nassignments && !options.keep && !options.drop)
+		fx_usage("give something to do; see fxmap --help");
+}
+
+/* Takes a name, bare or in [brackets], and the mark after it unless that is the end. */
+static Text
+take_name(Text *list, char mark)
+{
+	Text rest = fx_trim(*list);
+	const char *end = rest.ptr + rest.len;
+	const char *closing =
+	    fx_starts(rest, FX_TEXT("[")) ? memchr(rest.ptr, ']', rest.len) : NULL;
+	const char *from = closing ? closing : rest.ptr;
+	const char *found = memchr(from, mark, (size_t)(end - from));
+
+	/* A comma starts another pair only if an = is still to come. */
+	if (found && mark == ',' && !memchr(found, '=', (size_t)(end - found)))
+		found = NULL;
+
+	Text name = fx_trim((Text){ rest.ptr, (size_t)((found ? found : end) - rest.ptr) });
+	*list = found ? (Text){ found + 1, (size_t)(end - found - 1) } : FX_NULL;
+	return closing == name.ptr + name.len - 1 ? fx_slice(name, 1, name.len - 1) : name;
+}
+
+static void
+note_renames(Header header, Text pairs, Text *names)
+{
+	for (Text rest = pairs; rest.ptr;) {
+		Text old = take_name(&rest, '='), new = rest.ptr ? take_name(&rest, ',') : FX_NULL;
+
+		if (old.len == 0 || new.len == 0 || fx_valid_utf8(new) < new.len)
+			fx_usage("-r wants OLD=NEW, not %s", fx_show(pairs));
+
+		size_t col = fx_column(header, old);
+		if (header.ncols > 0 && names[col].ptr)
+			fx_usage("%s is renamed twice; copy it with 'NEW = OLD'", fx_show(old));
+		names[col] = new;
+	}
+}
+
+/* All at once, so that two columns can swap names. */
+static Header
+renamed(Header header)
+{
+	Text *names = fx_alloc(header.ncols, sizeof *names);
+	Header result = { 0 };
+
+	for (size_t i = 0; i < options.nrenames; i++)
+		note_renames(header, fx_text(options.renames[i]), names);
+	for (size_t col = 0; col < header.ncols; col++) {
+		Text name = names[col].ptr ? names[col] : header.names[col];
+
+		if (fx_exact_column(result, name) != FX_NONE)
+			fx_die(
+			    "two columns would be named %s; rename the other too, or drop it first",
+			    fx_show(name));
+		fx_add_column(&result, name);
+	}
+	free(names);
+	return result;
+}
+
+static void
+assign(Map *map, const char *assignment)
+{
+	Scope scope = { .header = map->header, .kinds = map->kinds, .inputs = map->inputs };
+	Text name, source;
+
+	fx_split_assignment(assignment, &name, &source);
+
+	Expr *expr = fx_compile(source, &scope, FX_ANY_VALUE);
+	size_t col = fx_find_column(map->header, name);
+
+	map->exprs[map->nexprs++] = expr;
+	if (map->ncols == 0)
+		return;
+	if (col == FX_NONE)
+		col = fx_add_column(&map->header, name);
+	map->kinds[col] = fx_expr_kind(expr);
+	map->inputs[col] = fx_expr_input(expr);
+	if (map->inputs[col] == FX_NONE)
+		map->inputs[col] = map->ncols + map->nexprs - 1;
+}
+
+static void
+add_output(Map *map, size_t input)
+{
+	Part *last = map->nparts > 0 ? &map->parts[map->nparts - 1] : NULL;
+
+	if (input < map->ncols) {
+		fx_select_column(&map->selection, input);
+		if (last && !last->values && last->to == input)
+			last->to++;
+		else
+			map->parts[map->nparts++] = (Part){ .from = input, .to = input + 1 };
+		return;
+	}
+
+	const Expr *expr = map->exprs[input - map->ncols];
+	Buffer field = { 0 };
+	Text value;
+
+	map->parts[map->nparts++] = (Part){ .values = &map->values[input - map->ncols],
+		.may_escape = fx_expr_kind(expr) <= FX_STRING,
+		.adds_escapes = fx_expr_adds_escapes(expr) };
+	if (!fx_expr_constant(expr, &value)) {
+		map->selects = false;
+		return;
+	}
+	fx_put_value(&field, value);
+	fx_select_constant(&map->selection, (Text){ field.ptr, field.len - 1 });
+	free(field.ptr);
+}
+
+/* Returns the header of the output. */
+static Header
+plan(Map *map, Header header)
+{
+	size_t most = header.ncols + options.nassignments;
+	Header output = { 0 };
+
+	*map = (Map){ .header = renamed(header), .ncols = header.ncols, .selects = true };
+	map->kinds = fx_alloc(most, sizeof *map->kinds);
+	map->inputs = fx_alloc(most, sizeof *map->inputs);
+	map->exprs = fx_alloc(options.nassignments, sizeof *map->exprs);
+	map->evaluation.extra = map->values = fx_alloc(options.nassignments, sizeof *map->values);
+	for (size_t col = 0; col < header.ncols; col++)
+		map->inputs[col] = col;
+	for (size_t i = 0; i < options.nassignments; i++)
+		assign(map, options.assignments[i]);
+
+	Columns chosen = fx_choose_columns(map->header, options.keep, options.drop);
+	map->parts = fx_alloc(chosen.count, sizeof *map->parts);
+	for (size_t i = 0; i < chosen.count; i++) {
+		fx_add_column(&output, map->header.names[chosen.at[i]]);
+		add_output(map, map->inputs[chosen.at[i]]);
+	}
+	free(chosen.at);
+	return output;
+}
+
+static void
+put_records(Writer *out, const Map *map, const Batch *batch)
+{
+	for (size_t row = 0; row < batch->nrows; row++) {
+		if (!batch->keep[row])
+			continue;
+		for (const Part *part = map->parts; part < map->parts + map->nparts; part++) {
+			Text text = part->values ? (*part->values)[row]
+			                         : fx_fields(batch, row, part->from, part->to);
+
+			if (!text.ptr || part->adds_escapes || (part->may_escape && batch->escaped))
+				fx_put_value(&out->buf, text);
+			else
+				fx_put_fields(&out->buf, text);
+		}
+		fx_end_record(&out->buf);
+		fx_drain(out);
+	}
+}
+
+static void
+map_batch(Map *map, Batch *batch, Writer *out)
+{
+	fx_begin_batch(&map->evaluation, batch);
+	for (size_t i = 0; i < map->nexprs; i++)
+		map->values[i] = fx_evaluate(map->exprs[i], &map->evaluation);
+	fx_reject_faults(&map->evaluation);
+	fx_count_accepted(batch->nrows - batch->nrejected);
+	if (!map->selects)
+		put_records(out, map, batch);
+	else if (fx_selects_all(&map->selection, batch->ncols))
+		fx_write_kept(out, batch);
+	else
+		fx_put_selected(&out->buf, &map->selection, batch);
+	fx_drain(out);
+}
+
+int
+main(int argc, char **argv)
+{
+	static Map map;
+
+	fx_start(&command);
+	parse_options(argc, argv);
+
+	Reader *in = fx_stream_in();
+	Writer *out = fx_stream_out(plan(&map, in->header));
+	for (Batch batch; fx_read(in, &batch);)
+		map_batch(&map, &batch, out);
+	return fx_finish();
+}

@@ -172,7 +172,7 @@ static void
 split_by_regex(Split *split, Batch *batch, size_t row, Writer *out)
 {
 	Text value = fx_value(batch, row, split->col);
-	Match match = fx_capture(split->regex, value, 0, split->pieces);
+	Match match = fx_match_groups(split->regex, value, 0, split->pieces);
 
 	if (match == FX_RUNAWAY)
 		fx_die_at(fx_origin(batch, row), "%s", fx_runaway_reason(split->regex));

@@ -157,7 +157,7 @@ fx_run(const Node *node, Rows rows, Vector *out)
 }
 
 void
-fx_scatter(Kind kind, void *to, const Vector *from, const uint32_t *places, size_t count)
+fx_place_values(Kind kind, void *to, const Vector *from, const uint32_t *places, size_t count)
 {
 	if (kind == FX_NUMBER)
 		for (size_t i = 0; i < count; i++)
@@ -190,7 +190,7 @@ evaluate(const Node *node, Evaluation *evaluation, size_t size)
 			count += keep[row];
 		}
 		if (count > 0)
-			fx_scatter(node->kind, results,
+			fx_place_values(node->kind, results,
 			    fx_run_root(node, (Rows){ evaluation, at, count }), at, count);
 	}
 	return results;

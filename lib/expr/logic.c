@@ -34,7 +34,7 @@ static void
 run_on(const Node *arg, const Subset *subset, Rows rows, Vector *out)
 {
 	fx_run(arg, (Rows){ rows.evaluation, subset->at, subset->count }, out + 1);
-	fx_scatter(arg->kind, out, out + 1, subset->places, subset->count);
+	fx_place_values(arg->kind, out, out + 1, subset->places, subset->count);
 }
 
 static void

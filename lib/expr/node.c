@@ -183,7 +183,7 @@ fold(Compiler *c, Node *node)
 	const Vector *value = fx_run_root(node, (Rows){ &c->folding, (uint32_t[]){ 0 }, 1 });
 	if (!keep)
 		return node;
-	fx_scatter(node->kind, &constant.text, value, (uint32_t[]){ 0 }, 1);
+	fx_place_values(node->kind, &constant.text, value, (uint32_t[]){ 0 }, 1);
 	if (fx_is_text(node))
 		constant.text = fx_arena_copy(&c->expr->arena, constant.text);
 	return fx_constant(c, constant);

@@ -74,7 +74,7 @@ fx_is_null_constant(const Node *node)
 
 const Vector *fx_run_root(const Node *, Rows);
 void fx_run(const Node *, Rows, Vector *out);
-void fx_scatter(Kind, void *to, const Vector *from, const uint32_t *places, size_t count);
+void fx_place_values(Kind, void *to, const Vector *from, const uint32_t *places, size_t count);
 
 void fx_fault(Rows, size_t i, const Node *about, const char *fmt, ...) FX_PRINTF(4);
 void fx_value_fault(Rows, size_t i, const Node *about, Text value, const char *reason);

@@ -65,7 +65,7 @@ substituted(const Node *node, Rows rows, const Vector *in, size_t i, Text *group
 
 	made->len = 0;
 	while (from <= text.len && made->len <= rows.evaluation->max_text &&
-	       matched(fx_capture(sub->regex, text, from, groups), sub->regex, rows, i)) {
+	       matched(fx_match_groups(sub->regex, text, from, groups), sub->regex, rows, i)) {
 		size_t start = (size_t)(groups->ptr - text.ptr), end = start + groups->len;
 
 		if (!any || end > copied) {

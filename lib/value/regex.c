@@ -343,7 +343,7 @@ fx_match(const Regex *regex, Text subject)
 }
 
 Match
-fx_capture(const Regex *regex, Text subject, size_t from, Text *groups)
+fx_match_groups(const Regex *regex, Text subject, size_t from, Text *groups)
 {
 	if (!subject.ptr)
 		subject = FX_TEXT("");

@@ -33,7 +33,7 @@ Match fx_match(const Regex *, Text subject); /* NULL is taken as empty */
  * Searches from an offset. On a match, groups[0] is all of it and groups[1] to groups[captures] are
  * its captures: parts of the subject, or NULL where one took no part.
  */
-Match fx_capture(const Regex *, Text subject, size_t from, Text *groups);
+Match fx_match_groups(const Regex *, Text subject, size_t from, Text *groups);
 
 const char *fx_runaway_reason(const Regex *); /* a message that names the pattern and the limits */
 

@@ -218,7 +218,8 @@ void
 fx_profile(Reader *in)
 {
 	size_t ncols = in->header.ncols;
-	Profile profile = { { sizeof(uint64_t) }, .summaries = fx_alloc(ncols, sizeof(Summary)) };
+	Profile profile = { .counts.value_size = sizeof(uint64_t),
+		.summaries = fx_alloc(ncols, sizeof(Summary)) };
 	Writer *out = begin_output(ncols > 0);
 
 	for (size_t col = 0; col < ncols; col++)

@@ -120,6 +120,7 @@ fx_free_key(Key *key)
 {
 	fx_free_date_format(key->format);
 	free(key->first_shown);
+	free(key->patterns);
 	free(key->message);
 }
 

@@ -25,6 +25,7 @@ typedef struct {
 	/* Without a type, the first value settles how the rest must look. */
 	KeyType found;
 	char *first_shown;
+	struct Pattern *patterns; /* that are known to be plain text */
 	char *message;
 } Key;
 

@@ -9,7 +9,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-#include "value/decimal.h"
+#include "value/digits.h"
 #include "value/key.h"
 
 enum {
@@ -19,11 +19,26 @@ enum {
 	UNIT = TINY + 1 + NEAR,
 	VAST = UNIT + NEAR + 1,
 	OVERHEAD = 16, /* the most by which an encoding outgrows its value */
+	PATTERN_BITS = 6,
 };
 
 #define DATE_BIAS (INT64_C(1) << 39)
 
 typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+typedef uint64_t Words __attribute__((vector_size(16)));
+
+/* A short value with 1 for each digit and 0xFF after its end. Its pattern settles its type. */
+typedef struct Pattern {
+	Bytes halves[2];
+} Pattern;
+
+static const Bytes places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+static inline bool
+any(Bytes bytes)
+{
+	return ((Words)bytes)[0] | ((Words)bytes)[1];
+}
 
 /* These overshoot, into FX_SLACK. Each encoder returns the end of what it wrote. */
 
@@ -82,6 +97,60 @@ encode_numeral(char *start, const Numeral *numeral)
 	return to + 1;
 }
 
+/* Eight bytes, each under 16, as eight halves. The first is the highest. */
+static inline uint64_t
+close_up(uint64_t bytes)
+{
+	uint64_t word = be64toh(bytes);
+
+	word = (word | word >> 4) & 0x00FF00FF00FF00FF;
+	word = (word | word >> 8) & 0x0000FFFF0000FFFF;
+	return (word | word >> 16) & UINT32_MAX;
+}
+
+/*
+ * The same as encode_numeral, without a loop, for the commonest spelling: up to 15 digits, perhaps
+ * with a minus and a point. NULL for anything else, and for zero.
+ */
+static inline char *
+encode_short_number(char *start, Text value)
+{
+	const uint64_t ones = UINT64_MAX / 15;
+	bool negative = *value.ptr == '-';
+	size_t len = value.len - negative, nwhole = len;
+
+	if (len > 15)
+		return NULL;
+
+	Bytes text = *(const Bytes *)(value.ptr + negative),
+	      inside = (Bytes)(places < (uint8_t)len);
+	Bytes is_digit = (Bytes)(text - '0' <= 9), is_point = (Bytes)(text == '.');
+	if (any(inside & ~is_digit & ~is_point))
+		return NULL;
+
+	Words halves = (Words)((text | is_point) & inside & 15); /* a point is 15 */
+	uint64_t digits = close_up(halves[0]) << 32 | close_up(halves[1]);
+	uint64_t points = digits & digits << 1 & 8 * ones;
+	if (points & (points - 1))
+		return NULL;
+	if (points) {
+		uint64_t after = 2 * points - 1;
+
+		digits = (digits & ~after) | (digits << 4 & after);
+		nwhole = (size_t)__builtin_clzll(points) / 4;
+	}
+	if (digits == 0)
+		return NULL;
+
+	size_t nzeros = (size_t)__builtin_clzll(digits) / 4;
+	size_t ndigits = 16 - nzeros - (size_t)__builtin_ctzll(digits) / 4;
+	uint64_t sign = negative ? UINT64_MAX : 0;
+
+	*start = (char)((UNIT + nwhole - nzeros) ^ sign);
+	put_number(start + 1, ((digits << 4 * nzeros) + (ones << 4 * (16 - ndigits))) ^ sign, 8);
+	return start + 2 + ndigits / 2;
+}
+
 static char *
 encode_date(char *to, Date date)
 {
@@ -112,11 +181,62 @@ refuse_mix(Key *key, Text value)
 	return NULL;
 }
 
+static inline Pattern
+pattern_of(Text value, bool *has_digit)
+{
+	uint8_t len = (uint8_t)fx_min(value.len, sizeof(Pattern));
+	Bytes digits = { 0 };
+	Pattern pattern;
+
+	for (uint8_t i = 0; i < 2; i++) {
+		Bytes text =
+		    ((const Bytes *)value.ptr)[i] | (Bytes)(places + (uint8_t)(16 * i) >= len);
+		Bytes is_digit = (Bytes)(text - '0' <= 9);
+
+		pattern.halves[i] = (text & ~is_digit) | (is_digit & '1');
+		digits |= is_digit;
+	}
+	*has_digit = any(digits);
+	return pattern;
+}
+
+static bool
+is_plain_text(Text value)
+{
+	Numeral numeral;
+
+	return !fx_scan_numeral(value, &numeral) && !fx_looks_like_date(value) &&
+	       !fx_looks_like_money(value);
+}
+
+/* To be sure that text is no number, date or amount takes long, so patterns are remembered. */
+static inline bool
+is_surely_text(Key *key, Text value)
+{
+	bool has_digit;
+	Pattern pattern = pattern_of(value, &has_digit);
+
+	if (value.len > sizeof pattern)
+		return (!has_digit && fx_is_letter(*value.ptr)) || is_plain_text(value);
+	if (!has_digit)
+		return true;
+
+	Words mixed = (Words)pattern.halves[0] + ((Words)pattern.halves[1] << 1);
+	Pattern *known =
+	    key->patterns + ((mixed[0] + 3 * mixed[1]) * 0x9E3779B97F4A7C15 >> (64 - PATTERN_BITS));
+	if (!any((known->halves[0] ^ pattern.halves[0]) | (known->halves[1] ^ pattern.halves[1])))
+		return true;
+	if (!is_plain_text((Text){ (const char *)&pattern, value.len }))
+		return false;
+	*known = pattern;
+	return true;
+}
+
 static char *
 encode_untyped(char *to, Key *key, Text value)
 {
 	Numeral numeral;
-	KeyType type = fx_parse_numeral(value, &numeral) ? FX_KEY_TEXT : FX_KEY_NUMBER;
+	KeyType type = fx_scan_numeral(value, &numeral) ? FX_KEY_NUMBER : FX_KEY_TEXT;
 
 	if (type == FX_KEY_TEXT && fx_looks_like_date(value))
 		return refuse(key, value, "looks like a date that does not order as text",
@@ -127,6 +247,8 @@ encode_untyped(char *to, Key *key, Text value)
 	if (key->found == FX_KEY_UNTYPED) {
 		key->found = type;
 		key->first_shown = fx_string(fx_text(fx_show(value)));
+		if (type == FX_KEY_TEXT)
+			key->patterns = fx_alloc(1 << PATTERN_BITS, sizeof(Pattern));
 	}
 	if (type != key->found)
 		return refuse_mix(key, value);
@@ -134,29 +256,33 @@ encode_untyped(char *to, Key *key, Text value)
 }
 
 static char *
-encode_by_type(char *to, Key *key, Text value)
+encode_any(char *to, Key *key, Text value)
 {
 	const char *reason;
 	Numeral numeral;
 	Date date;
 
-	switch (key->type) {
-	case FX_KEY_UNTYPED:
+	if (key->type == FX_KEY_UNTYPED)
 		return encode_untyped(to, key, value);
-	case FX_KEY_NUMBER:
-		if ((reason = fx_parse_numeral(value, &numeral)))
-			return refuse(key, value, reason,
-			    fx_looks_like_money(value) ? "; convert it with money()" : "");
-		return encode_numeral(to, &numeral);
-	case FX_KEY_DATE:
-		if ((reason = key->format ? fx_parse_date(key->format, value, &date)
-		                          : fx_parse_iso(value, &date)))
-			return refuse(key, value, reason, "");
-		return encode_date(to, date);
-	case FX_KEY_TEXT:
-		break;
-	}
-	return encode_text(to, value);
+	if (key->type == FX_KEY_NUMBER)
+		return (reason = fx_parse_numeral(value, &numeral)) ? refuse(key, value, reason, "")
+		                                                    : encode_numeral(to, &numeral);
+	reason =
+	    key->format ? fx_parse_date(key->format, value, &date) : fx_parse_iso(value, &date);
+	return reason ? refuse(key, value, reason, "") : encode_date(to, date);
+}
+
+static inline char *
+encode(char *to, Key *key, Text value)
+{
+	char *end = NULL;
+
+	if (key->type == FX_KEY_NUMBER || key->found == FX_KEY_NUMBER)
+		end = encode_short_number(to, value);
+	else if (key->type == FX_KEY_TEXT ||
+	         (key->found == FX_KEY_TEXT && is_surely_text(key, value)))
+		end = encode_text(to, value);
+	return end ? end : encode_any(to, key, value);
 }
 
 inline const char *
@@ -167,8 +293,7 @@ fx_encode_key(Key *key, Text value, Buffer *buf)
 		return NULL;
 	}
 
-	char *start = fx_reserve(buf, value.len + OVERHEAD),
-	     *end = encode_by_type(start, key, value);
+	char *start = fx_reserve(buf, value.len + OVERHEAD), *end = encode(start, key, value);
 	if (!end)
 		return key->message;
 	if (key->descending)

@@ -1,0 +1,48 @@
+# Sorting, joining, grouping, distinct, and the latest record of each key.
+
+main="read_csv('$data/main.csv', all_varchar = true)"
+sorted='LC_ALL=C sort'
+
+input keys.csv 'fxread $data/main.csv | fxmax -g key id |
+	fxmap -r name=owner -r day=since -c key,owner,since | fxwrite'
+
+job latest-per-key 2.5 'the latest file of each of 200,000 keys'
+fx 'fxread -c key,file $data/main.csv | fxsplit -k file -d _ country+ date time |
+	fxmax -g key date time | fxwrite -c key,file'
+duck "SELECT key, arg_max(file, right(file, 13)) AS file FROM $main GROUP BY key"
+answer "$sorted"
+
+job latest-record 2.5 'the whole latest record of each of 200,000 keys'
+fx 'fxread $data/main.csv | fxsplit -k file -d _ country+ date time | fxmax -g key date time |
+	fxwrite -x country,date,time'
+duck "SELECT unnest(arg_max(t, right(file, 13))) FROM $main t GROUP BY key"
+answer "$sorted"
+
+job sort 3 'sort by a text and a number'
+fx 'fxread $data/main.csv | fxsort key amount | fxwrite'
+duck "FROM $main ORDER BY key, amount::DECIMAL(18, 2)"
+peer sort '{ head -n 1 && LC_ALL=C sort -s -S 2G -t, -k2,2 -k8,8n; } <$data/main.csv'
+answer 'cut -d, -f2,8'
+
+job sort-spilling 2 'sort by a text, in 64 MiB'
+fx 'fxread $data/main.csv | fxsort -S 64M key | fxwrite'
+peer sort '{ head -n 1 && LC_ALL=C sort -s -S 64M -t, -k2,2; } <$data/main.csv'
+answer 'cut -d, -f1,2'
+memory 128
+
+job join 4 'join to 200,000 records'
+fx 'fxread $data/main.csv | fxjoin -k key $data/keys.csv | fxwrite'
+duck "FROM $main JOIN read_csv('$data/keys.csv', all_varchar = true) USING (key)"
+peer xsv 'xsv join key $data/main.csv key $data/keys.csv' 'xsv select 1-10,12-'
+answer "$sorted"
+
+job group 2 'count and sum in 200,000 groups'
+fx "fxread -c key,amount $data/main.csv | fxgroup -g key 'n = count()' 'total = sum(amount)' | fxwrite"
+duck "SELECT key, count(*) AS n, sum(amount) AS total
+	FROM read_csv('$data/main.csv', types = { amount: 'DECIMAL(18, 2)' }) GROUP BY key"
+answer "$sorted"
+
+job distinct 2 'the distinct pairs of two columns'
+fx 'fxread -c key,status $data/main.csv | fxfilter --distinct | fxwrite'
+duck "SELECT DISTINCT key, status FROM $main"
+answer "$sorted"

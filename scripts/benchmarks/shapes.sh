@@ -4,31 +4,31 @@
 bare="LC_ALL=C tr -cd 'a-mo-su-z0-9\\200-\\377'"
 
 for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
-	file=$data/$shape.csv separator=, room='' parser=fast selecting='--parallel'
+	file=$data/$shape.csv separator=, room='' selecting='--parallel --no-trim'
 	case $shape in
 	semicolons) separator=';' ;;
-	wide) room='-c 2048' selecting='--parallel' parser=compat ;; # the fast one drops columns
-	tiny) selecting='' ;;                                          # in parallel it drops rows
+	wide) room='-c 2048' selecting=--parallel ;; # with --no-trim it drops columns
+	tiny) selecting=--no-trim ;;                 # in parallel it drops rows
 	huge) room='-r 4000000 -B 8000000' ;;
 	esac
-	zsv="-O '$separator' $room"
+	zsv="--parser fast -O '$separator' $room"
 
 	job "$shape" 1 "$shape.csv to tab-separated text"
 	fx "fxread $file"
-	peer zsv "zsv 2tsv --parser fast $zsv $file"
+	peer zsv "zsv 2tsv $zsv $file"
 	peer csv2tsv "csv2tsv -c '$separator' $file"
 	peer xsv "xsv fmt -d '$separator' -t '\t' $file"
 	answer "$bare"
 
 	job "$shape-pipe" 1 'the same, from a pipe'
 	fx "cat $file | fxread"
-	peer zsv "cat $file | zsv 2tsv --parser fast $zsv"
+	peer zsv "cat $file | zsv 2tsv $zsv"
 	peer csv2tsv "cat $file | csv2tsv -c '$separator'"
 	answer "$bare"
 
 	job "$shape-copy" 1 "$shape.csv to CSV"
 	fx "fxread $file | fxwrite"
-	peer zsv "zsv select --no-trim --parser $parser $zsv $selecting $file"
+	peer zsv "zsv select $selecting $zsv $file"
 	peer xsv "xsv fmt -d '$separator' $file"
 	duck "FROM read_csv('$file', all_varchar = true, header = true, delim = '$separator',
 		quote = '\"', escape = '\"', max_line_size = 4000000)"

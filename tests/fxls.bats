@@ -22,8 +22,9 @@ watch() {
 
 # next_is PATH [SIZE]
 next_is() {
-	local path size
-	IFS=$'\t' read -r -t 20 -u "$seen" path _ _ _ _ size _
+	local record path size
+	read -r -t 20 -u "$seen" record
+	IFS='|' read -r path _ _ _ _ size _ <<<"${record//$'\t'/|}"
 	echo "listed: $path $size"
 	[[ $path == "$1" && $size == "${2-$size}" ]]
 }
@@ -150,9 +151,7 @@ next_is() {
 @test "no file is missed when the queue of events overflows" {
 	watch --watch --settle 0 -r -n '*.csv' in
 	kill -STOP "$watcher"
-	for ((i = 0; i < 9000; i++)); do
-		echo >in/noise
-	done
+	bash -c 'for i in {1..9000}; do echo >>in/noise; done'
 	mkdir in/new && touch in/new/a.csv
 	kill -CONT "$watcher"
 	next_is in/new/a.csv

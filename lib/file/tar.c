@@ -6,6 +6,14 @@
 #include "file/internal.h"
 #include "file/libarchive.h"
 #include "file/path.h"
+#include "file/zstd.h"
+
+/* Done by a filter of libarchive's, or else by a Sink. */
+typedef struct {
+	const char *suffix, *short_suffix, *filter;
+	Sink *(*open)(Sink *);
+	void (*finish)(Sink *);
+} Compression;
 
 typedef struct {
 	Archive archive;
@@ -13,24 +21,27 @@ typedef struct {
 	const Libarchive *lib;
 	struct archive *writer;
 	Sink *to;
-	bool gzip;
+	const Compression *compression;
 	const char *name;
 	char *member_name;
 	int64_t owed; /* bytes of the member; libarchive would pad or cut it without a word */
 } Tar;
 
-static const char *
+static const Compression *
 compression_named(const char *name)
 {
-	static const char *const kinds[][3] = { { "gzip", ".gz", ".tgz" },
-		{ "zstd", ".zst", ".tzst" }, { "xz", ".xz", ".txz" },
-		{ "bzip2", ".bz2", ".tbz2" } };
+	static const Compression none, kinds[] = {
+		{ ".gz", ".tgz", .open = fx_gzip_open, .finish = fx_gzip_finish },
+		{ ".zst", ".tzst", .open = fx_zstd_open, .finish = fx_zstd_finish },
+		{ ".xz", ".txz", .filter = "xz" },
+		{ ".bz2", ".tbz2", .filter = "bzip2" },
+	};
 
 	for (size_t i = 0; i < FX_COUNT(kinds); i++)
-		if (fx_has_suffix(fx_text(name), kinds[i][1]) ||
-		    fx_has_suffix(fx_text(name), kinds[i][2]))
-			return kinds[i][0];
-	return NULL;
+		if (fx_has_suffix(fx_text(name), kinds[i].suffix) ||
+		    fx_has_suffix(fx_text(name), kinds[i].short_suffix))
+			return &kinds[i];
+	return &none;
 }
 
 static void
@@ -104,8 +115,8 @@ finish_tar(Archive *archive)
 	check_size(tar, tar->owed == 0);
 	check(tar, tar->lib->archive_write_close(tar->writer) == ARCHIVE_OK);
 	tar->lib->archive_write_free(tar->writer);
-	if (tar->gzip)
-		fx_gzip_finish(tar->to);
+	if (tar->compression->finish)
+		tar->compression->finish(tar->to);
 	free(tar->member_name);
 	free(tar);
 }
@@ -114,8 +125,7 @@ Archive *
 fx_tar_open(Sink *to, const char *name)
 {
 	const Libarchive *lib = fx_libarchive();
-	const char *compression = compression_named(name);
-	bool gzip = compression && strcmp(compression, "gzip") == 0;
+	const Compression *compression = compression_named(name);
 	Tar *tar = fx_alloc(1, sizeof *tar);
 	struct archive *writer = lib->archive_write_new();
 
@@ -125,12 +135,12 @@ fx_tar_open(Sink *to, const char *name)
 		.member = { write_member },
 		.lib = lib,
 		.writer = writer,
-		.to = gzip ? fx_gzip_open(to) : to,
-		.gzip = gzip,
+		.to = compression->open ? compression->open(to) : to,
+		.compression = compression,
 		.name = name };
-	if (compression && !gzip)
-		check(
-		    tar, lib->archive_write_add_filter_by_name(writer, compression) == ARCHIVE_OK);
+	if (compression->filter)
+		check(tar, lib->archive_write_add_filter_by_name(writer, compression->filter) ==
+		               ARCHIVE_OK);
 	check(tar, lib->archive_write_set_format_pax_restricted(writer) == ARCHIVE_OK);
 	check(tar, lib->archive_write_set_bytes_per_block(writer, FX_BLOCK) == ARCHIVE_OK);
 	check(tar, lib->archive_write_set_bytes_in_last_block(writer, 1) == ARCHIVE_OK);

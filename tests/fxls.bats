@@ -132,7 +132,7 @@ next_is() {
 	{
 		echo 1 && echo 2 >>in/held
 		touch in/later
-		next_is in/later
+		next_is in/later >&2
 		echo 3
 	} >>in/held
 	next_is in/held 6

@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 # Linked into the commands that use them.
 LINKED := libutf8proc libpcre2-8 libisal expat yajl
 # Opened at run time on first use, since loading them is slow: only their headers are needed.
-OPENED := libxxhash libarchive libssh2
+OPENED := libxxhash libarchive libzstd libssh2
 # Database back ends. Each one found defines FX_HAVE_sqlite3, FX_HAVE_libpq or FX_HAVE_odbc.
 DATABASES := $(foreach p,sqlite3 libpq odbc,$(shell $(PKG_CONFIG) --exists $p && echo $p))
 

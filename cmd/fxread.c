@@ -23,7 +23,8 @@ static void
 read_records(Run *run, const Input *input, const Member *member)
 {
 	const ReadOptions *options = &run->options;
-	Reader *reader = fx_open_format(member, options);
+	Reader *reader =
+	    options->layout ? fx_read_layout(member, options) : fx_open_format(member, options);
 
 	fx_gather_member(run->gather, member, reader);
 	for (Batch batch; fx_read(reader, &batch);) {
@@ -43,7 +44,12 @@ read_file(Run *run, const char *path)
 	Input *input = fx_input_open(path, run->options.input);
 
 	for (Member member; fx_input_next(input, &member);)
-		read_records(run, input, &member);
+		if (run->options.describe)
+			fx_describe(&member, &run->options, fx_stdout());
+		else if (run->options.explain)
+			fx_explain(&member, &run->options, fx_stdout());
+		else
+			read_records(run, input, &member);
 	run->done.bytes += fx_input_position(input);
 	run->done.files++;
 	fx_input_close(input);
@@ -81,6 +87,12 @@ parse_options(int argc, char **argv)
 		fx_set_read_option(&options, key, optarg);
 	if (options.layout_path && options.widths)
 		fx_usage("give -l or -w, not both");
+	if (options.layout_path || options.widths) {
+		fx_load_layout(&options);
+		optind = 0;
+		for (int key; (key = fx_getopt(argc, argv)) != -1;)
+			fx_set_read_option(&options, key, optarg);
+	}
 	if (options.explain && !options.layout)
 		fx_usage("--explain needs a layout: give -l or -w");
 	if (options.paths && optind < argc)

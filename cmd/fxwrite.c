@@ -3,6 +3,7 @@
 
 #include "file/encoding.h"
 #include "file/path.h"
+#include "format/layout/layout.h"
 #include "format/scatter.h"
 
 enum {
@@ -76,6 +77,7 @@ static const Format formats[] = {
 	{ "csv", fx_write_csv, DELIMITED | LINES | TEXT | NAMED | NULLS },
 	{ "tsv", fx_write_tsv, DELIMITED | LINES | TEXT | NAMED | NULLS },
 	{ "excel-csv", fx_write_excel_csv, DELIMITED | LINES | TEXT | NAMED | NULLS },
+	{ "fixed", fx_write_fixed, LINES | TEXT | NAMED | NULLS | WIDTHS },
 	{ "xml", fx_write_xml, LINES | TEXT | NULLS | XML },
 	{ "json", fx_write_json, LINES | TEXT | NULLS | NUMBERS },
 	{ "jsonl", fx_write_jsonl, LINES | TEXT | NULLS | NUMBERS },
@@ -249,6 +251,8 @@ main(int argc, char **argv)
 		fx_usage("%s: the stream comes on standard input, and the output is named with -o",
 		    argv[optind]);
 	check_options(&settings, format);
+	if (format->open == fx_write_fixed)
+		fx_plan_fixed(&settings.write);
 
 	Reader *in = fx_stream_in();
 	Columns columns = fx_choose_columns(in->header, settings.keep, settings.drop);

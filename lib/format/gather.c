@@ -232,7 +232,7 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 	for (size_t row = 0; row < batch->nrows; row++) {
 		fx_put_fields(buf, fx_fields(batch, row, 0, batch->ncols));
 		fx_put_count(buf, fx_origin(batch, row).line);
-		fx_put_value(buf, FX_NULL);
+		fx_put_value(buf, gather->options->layout ? fx_layout_block(reader, row) : FX_NULL);
 		fx_end_record(buf);
 	}
 	return fx_batch_like(&gather->index, fx_contents(buf), batch->ncols + 2, batch);

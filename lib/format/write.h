@@ -4,6 +4,8 @@
 
 #include "stream/stream.h"
 
+typedef struct FixedPlan FixedPlan;
+
 typedef struct {
 	Text separator; /* NULL: the format's own */
 	Text eol;       /* likewise */
@@ -15,6 +17,7 @@ typedef struct {
 	const char **nests; /* each NAME:COLS */
 	size_t nnests;
 	const char *layout_path, *widths;
+	FixedPlan *plan; /* made from either */
 } WriteOptions;
 
 /*

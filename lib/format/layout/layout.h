@@ -3,6 +3,7 @@
 #define FX_LAYOUT_H
 
 #include "format/read.h"
+#include "format/write.h"
 
 /*
  * Makes `layout` from layout_path or widths, and applies its format and option lines. Apply the
@@ -21,5 +22,8 @@ void fx_describe(const Member *, const ReadOptions *, Writer *);
 
 /* Prints the member with each line's block and fields marked. The options must have a layout. */
 void fx_explain(const Member *, const ReadOptions *, Writer *);
+
+/* Makes the `plan` that fx_write_fixed needs. Without an encoding, it takes the layout's. */
+void fx_plan_fixed(WriteOptions *);
 
 #endif

@@ -1,0 +1,215 @@
+#include <stdlib.h>
+
+#include "format/layout/lines.h"
+#include "format/layout/printer.h"
+
+enum { LONGEST_LOOK = 1 << 20 };
+
+/* Whether the first line ends in LF or CRLF: a CR alone is then a flaw, and no line end. */
+static bool
+ends_lines_in_lf(Framer *framer)
+{
+	size_t at = 0;
+
+	do {
+		Text rest = fx_window_rest(&framer->window);
+
+		for (; at < rest.len && (rest.ptr[at] != '\r' || at + 1 < rest.len); at++)
+			if (rest.ptr[at] == '\n' || rest.ptr[at] == '\r')
+				return rest.ptr[at] == '\n' || rest.ptr[at + 1] == '\n';
+	} while (at < LONGEST_LOOK && fx_frame_read_ahead(framer));
+	return false;
+}
+
+static void
+check_options(const Member *member, const ReadOptions *options)
+{
+	const char *misfit = options->separator.ptr ? "-d"
+	                     : options->names       ? "--names"
+	                     : options->sheet       ? "--sheet"
+	                     : options->row         ? "--row"
+	                                            : NULL;
+
+	if (misfit)
+		fx_usage("%s does not apply to fixed-width files and reports", misfit);
+	if (member->workbook)
+		fx_die(
+		    "%s: this is a workbook; its layout needs format xlsx", member->source->name);
+}
+
+void
+fx_open_lines(Lines *lines, const Member *member, const ReadOptions *options)
+{
+	const Layout *layout = options->layout;
+	Source *source = member->source;
+
+	check_options(member, options);
+	*lines = (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT,
+		.ruler = fx_ruler(layout->bytes, options->input.encoding) };
+	if (layout->record_length > 0) {
+		lines->records = fx_records(source, &lines->ruler, layout->record_length);
+		source = &lines->records.source;
+	}
+	fx_raw_open(&lines->raw, source, options,
+	    (Dialect){ .form_feed = lines->report, .cr_is_text = layout->record_length > 0 });
+	if (!lines->report)
+		lines->raw.framer.dialect.cr_is_text |= ends_lines_in_lf(&lines->raw.framer);
+}
+
+void
+fx_close_lines(Lines *lines)
+{
+	fx_raw_close(&lines->raw);
+	fx_free_records(&lines->records);
+	fx_free_ruler(&lines->ruler);
+	free(lines->classes.inked);
+	free(lines->offsets);
+	free(lines->printed.ptr);
+	free(lines->flaw.ptr);
+}
+
+static Text
+frame_of(const Lines *lines)
+{
+	const Framer *framer = &lines->raw.framer;
+
+	return (Text){ framer->bytes, framer->starts[framer->nrecords] };
+}
+
+/* The first set bit at or after `from`, or else `end`. */
+static size_t
+next_bit(const uint64_t *masks, size_t from, size_t end)
+{
+	for (; from < end; from += FX_WORD - from % FX_WORD) {
+		uint64_t mask = masks[from / FX_WORD] >> from % FX_WORD;
+
+		if (mask)
+			return fx_min(from + (size_t)__builtin_ctzll(mask), end);
+	}
+	return end;
+}
+
+bool
+fx_next_frame(Lines *lines)
+{
+	if (!fx_raw_next(&lines->raw))
+		return false;
+
+	Text frame = frame_of(lines);
+	size_t nwords = (frame.len + FX_WORD - 1) / FX_WORD;
+	uint64_t *masks =
+	    fx_grow(lines->classes.inked, &lines->classes_cap, 3 * nwords + 1, sizeof *masks);
+
+	lines->classes = (Classes){ masks, masks + nwords, masks + 2 * nwords };
+	fx_scanner()->classify(frame, lines->classes);
+	for (size_t i = 0; i < nwords; i++)
+		lines->classes.odd[i] |= lines->raw.framer.marks.escapes[i];
+	lines->next_wide = next_bit(lines->classes.wide, 0, frame.len);
+	lines->next_odd = next_bit(lines->classes.odd, 0, frame.len);
+	lines->next_invalid = lines->next_wide < frame.len ? fx_valid_utf8(frame) : frame.len;
+	return true;
+}
+
+static void
+list_positions(Lines *lines, Line *line)
+{
+	if (lines->offsets_cap <= 2 * line->text.len)
+		lines->offsets = fx_grow(
+		    lines->offsets, &lines->offsets_cap, 2 * line->text.len + 1, sizeof(uint32_t));
+	line->width = fx_list_positions(&lines->ruler, line->text, lines->offsets);
+	line->offsets = lines->offsets;
+}
+
+void
+fx_remake_line(Lines *lines, Line *line, Text text)
+{
+	line->text = text;
+	line->odd = true;
+	list_positions(lines, line);
+}
+
+/* Whether the line has a set bit. `next` moves on to the first one from its start. */
+static bool
+has_bit(const uint64_t *masks, size_t *next, const Line *line, size_t frame_len)
+{
+	if (*next < line->bit)
+		*next = next_bit(masks, line->bit, frame_len);
+	return *next < line->bit + line->raw.len;
+}
+
+/* Words what is wrong with a line, if anything is. */
+static void
+find_flaw(Lines *lines, const Line *line, bool valid)
+{
+	size_t length = lines->layout->record_length;
+
+	if (!valid)
+		fx_appendf(&lines->flaw,
+		    "%s is not UTF-8; name the encoding, as in fxread --encoding windows-1252",
+		    fx_show(fx_slice(line->text, fx_valid_utf8(line->text), line->text.len)));
+	else if (length > 0 && line->width != length && fx_trim(line->text).len > 0)
+		fx_appendf(&lines->flaw, "the record has %zu %s%s, not the record-length of %zu",
+		    line->width, lines->ruler.bytes ? "byte" : "character", fx_plural(line->width),
+		    length);
+	else if (length == 0 && line->odd && memchr(line->text.ptr, '\r', line->text.len))
+		fx_appendf(&lines->flaw,
+		    "the line holds a carriage return; if that is data, give the layout a record-length");
+}
+
+void
+fx_take_unusual_line(Lines *lines, Line *line)
+{
+	Text frame = frame_of(lines);
+	bool wide = has_bit(lines->classes.wide, &lines->next_wide, line, frame.len);
+
+	line->odd = has_bit(lines->classes.odd, &lines->next_odd, line, frame.len);
+	if (line->odd && lines->report) {
+		lines->printed.len = 0;
+		fx_append_printed(&lines->printed, line->raw);
+		line->text = fx_contents(&lines->printed);
+		line->width = line->text.len;
+	}
+
+	/* Lines are checked one by one only from the frame's first bad byte on. */
+	bool trusted = !line->odd && line->bit + line->raw.len <= lines->next_invalid;
+	bool valid = !wide || trusted || fx_valid_utf8(line->text) == line->text.len;
+	if (wide && valid)
+		list_positions(lines, line);
+	lines->flaw.len = 0;
+	find_flaw(lines, line, valid);
+	if (lines->flaw.len > 0) {
+		line->flaw = lines->flaw.ptr;
+		line->text.len = line->width = 0;
+		line->offsets = NULL;
+	}
+}
+
+Text
+fx_cut_wide(const Line *line, size_t from, size_t to)
+{
+	const size_t step = FX_WORD - 1;
+
+	if (line->odd)
+		return fx_trim(fx_slice(line->text, from, to));
+	while (to - from > step && !fx_ink(line, to - step, step))
+		to -= step;
+	while (to - from > step && !fx_ink(line, from, step))
+		from += step;
+	if (to - from <= step)
+		return fx_cut_narrow(line, from, to);
+
+	Text head = fx_cut_narrow(line, from, from + step),
+	     tail = fx_cut_narrow(line, to - step, to);
+	return (Text){ head.ptr, (size_t)(tail.ptr - head.ptr) + tail.len };
+}
+
+bool
+fx_line_matches(const Lines *lines, const Line *line, const Regex *regex, Text *captures)
+{
+	Match match =
+	    captures ? fx_capture(regex, line->text, 0, captures) : fx_match(regex, line->text);
+
+	if (match == FX_RUNAWAY)
+		fx_die_at(fx_line_origin(lines, line), "%s", fx_runaway_reason(regex));
+	return match == FX_MATCH;
+}

@@ -1,0 +1,133 @@
+/* The lines of a fixed-width file or a report, ready to be cut by position. */
+#ifndef FX_LAYOUT_LINES_H
+#define FX_LAYOUT_LINES_H
+
+#include "format/layout/model.h"
+#include "format/layout/records.h"
+#include "format/raw.h"
+
+#define FX_SPLIT_CHARACTER "%.*s: its bytes cut through a character"
+
+/* It lasts until the next is taken. FX_SLACK follows its text. */
+typedef struct {
+	Text text; /* valid UTF-8; in a report, as printed */
+	Text raw;
+	uint64_t number;
+	const char *flaw; /* why it cannot be read, or NULL; its text is then empty */
+	bool wanted;      /* by the raw filters */
+	bool odd;         /* it holds a tab, or something else that a stream escapes */
+
+	size_t width;            /* in positions */
+	const uint32_t *offsets; /* of each position; NULL if each is one byte */
+	const uint64_t
+	    *inked; /* if not odd: a bit, from `bit` on, for each byte that is no space */
+	size_t bit;
+} Line;
+
+typedef struct {
+	const Layout *layout;
+	Text path;
+	bool report;
+	Ruler ruler;
+	Records records;
+	Raw raw;
+
+	/* About the frame. No such byte lies between the latest line and each offset. */
+	Classes classes;
+	size_t next_wide, next_odd, next_invalid;
+	uint32_t *offsets;
+	Buffer printed, flaw;
+	size_t classes_cap, offsets_cap;
+} Lines;
+
+/* It must not be moved while it is open. */
+void fx_open_lines(Lines *, const Member *, const ReadOptions *);
+void fx_close_lines(Lines *);
+
+bool fx_next_frame(Lines *); /* false at the end */
+
+/* For text that a line had before, with all but the `text` of the line already set. */
+void fx_remake_line(Lines *, Line *, Text);
+void fx_take_unusual_line(Lines *, Line *);
+
+/* Takes a record of the frame. Never go back to an earlier one. */
+static inline void
+fx_take_line(Lines *lines, size_t record, Line *line)
+{
+	const Framer *framer = &lines->raw.framer;
+	Text raw = fx_frame_record(framer, record);
+	size_t bit = framer->starts[record], length = lines->layout->record_length;
+
+	*line = (Line){ raw, raw, fx_frame_line(framer, record), .wanted = true, .width = raw.len,
+		.inked = lines->classes.inked, .bit = bit };
+	if (fx_min(lines->next_wide, lines->next_odd) < bit + raw.len ||
+	    (length > 0 && raw.len != length))
+		fx_take_unusual_line(lines, line);
+}
+
+static inline Origin
+fx_line_origin(const Lines *lines, const Line *line)
+{
+	return (Origin){ lines->path, line->number, 0, line->raw };
+}
+
+/* `captures` may be NULL. A runaway is fatal. */
+bool fx_line_matches(const Lines *, const Line *, const Regex *, Text *captures);
+
+static inline size_t
+fx_offset(const Line *line, size_t position)
+{
+	position = fx_min(position, line->width);
+	return line->offsets ? line->offsets[position] : position;
+}
+
+static inline bool
+fx_splits_character(const Line *line, size_t position)
+{
+	return line->offsets && position - 1 < line->width &&
+	       line->offsets[position - 1] == line->offsets[position];
+}
+
+/* The bits of `len` bytes, less than a word, of a line that is not odd. */
+static inline uint64_t
+fx_ink(const Line *line, size_t offset, size_t len)
+{
+	size_t bit = line->bit + offset, shift = bit % FX_WORD;
+	const uint64_t *word = line->inked + bit / FX_WORD;
+
+	return (word[0] >> shift | word[1] << 1 << (FX_WORD - 1 - shift)) &
+	       ((UINT64_C(1) << len) - 1);
+}
+
+/* Bytes `from` up to `to`, fewer than a word, trimmed. There is no branch to mispredict. */
+static inline Text
+fx_cut_narrow(const Line *line, size_t from, size_t to)
+{
+	uint64_t ink = fx_ink(line, from, to - from);
+	size_t end = (size_t)(FX_WORD - 1 - __builtin_clzll(ink << 1 | 1));
+	size_t start = (size_t)__builtin_ctzll(ink | UINT64_C(1) << end);
+
+	return fx_slice(line->text, from + start, from + end);
+}
+
+Text fx_cut_wide(const Line *, size_t from, size_t to);
+
+/* Positions `from` up to `to`, trimmed. */
+static inline Text
+fx_cut(const Line *line, size_t from, size_t to)
+{
+	from = fx_offset(line, from);
+	to = fx_offset(line, to);
+	return line->odd || to - from >= FX_WORD ? fx_cut_wide(line, from, to)
+	                                         : fx_cut_narrow(line, from, to);
+}
+
+static inline bool
+fx_is_blank_line(const Line *line)
+{
+	if (!line->odd && fx_ink(line, 0, fx_min(line->text.len, FX_WORD - 1)))
+		return false;
+	return !line->flaw && fx_trim(line->text).len == 0;
+}
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * The records that blocks.c makes, on their way out. Those of a group whose `end` has fields wait
+ * in a Spill for its depth. They gain the fields at the right, and move on to the next group out
+ * that holds them; so the columns of ends come last, deepest first, until a batch is handed out.
+ */
+#ifndef FX_LAYOUT_ROWS_H
+#define FX_LAYOUT_ROWS_H
+
+#include "format/layout/model.h"
+#include "table/spill.h"
+
+typedef struct {
+	uint64_t line;
+	uint32_t block; /* its index in the layout */
+	uint32_t len;   /* of the fields that follow this in a Spill */
+} Stamp;
+
+typedef struct {
+	const Layout *layout;
+	size_t *order; /* the layout's column for each field of a record */
+	size_t ncols;
+	size_t *
+	    reach; /* for each depth, and one more: the fields that come before those of its ends */
+	Selection reordering;
+	bool in_order;
+
+	Spill *held;
+	Spill *leaving; /* on its way out, or NULL: no record may be added until it has gone */
+	size_t next_block;
+	Buffer ending, space;
+
+	Buffer ready, reordered; /* stream text */
+	Stamp *stamps;
+	size_t nready, stamps_cap;
+	Index index;
+} Rows;
+
+Header fx_open_rows(Rows *, const Layout *);
+void fx_free_rows(Rows *);
+
+/* `values` and `plain` go by the layout's columns. `holder` is a depth, or FX_NONE. */
+void fx_add_row(Rows *, Stamp, const Text *values, const bool *plain, size_t holder);
+void fx_release_rows(Rows *, size_t depth, const Text *values, size_t holder);
+
+void fx_move_leaving(Rows *); /* makes some more of those ready */
+Batch fx_take_rows(Rows *, Reader *);
+
+/* Call this before adding to a batch that has been taken. */
+static inline void
+fx_forget_rows(Rows *rows)
+{
+	rows->ready.len = rows->nready = 0;
+}
+
+#endif

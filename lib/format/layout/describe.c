@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "file/path.h"
 #include "format/layout/guess.h"
 #include "format/layout/readers.h"
 #include "format/sniff.h"
@@ -28,11 +29,10 @@ from_start(Draft *draft)
 static bool
 is_fixed(Draft *draft)
 {
-	Text extension;
+	Text extension = fx_path_parts(fx_without_compression(fx_text(draft->member.name))).ext;
 
-	fx_name_stem(draft->member.name, &extension);
 	if (draft->options.format != FX_READ_ANY || draft->options.separator.ptr ||
-	    draft->options.names || fx_equal_nocase(extension, FX_TEXT(".csv")) ||
+	    draft->options.names || fx_equal_nocase(extension, FX_TEXT("csv")) ||
 	    fx_member_format(&draft->member, &draft->options) != FX_READ_CSV)
 		return false;
 

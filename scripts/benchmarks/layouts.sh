@@ -1,0 +1,43 @@
+# Fixed-width files, printed reports and typed CSV.
+
+# Records of 134 ASCII characters, since the peers count bytes.
+input ledger.dat "sample main | LC_ALL=C tr -d '\"' | LC_ALL=C tr '\\200-\\377' x | awk -F, 'NR > 1 {
+	printf \"%-8s%-8s%-28s%-5s%-11s%-11s%4s%10s%-16s%-33s\\n\",
+		\$1, \$2, \$3, \$4, \$5, \$6, \$7, \$8, \$9, \$10 }'"
+input orders.txt 'awk -f $root/scripts/benchmarks/orders.awk -v accounts=42000'
+input many-orders.txt 'awk -f $root/scripts/benchmarks/orders.awk -v accounts=126000 -v grand=1'
+
+widths=id:8,key:8,file:28,status:5,day:11,shipped:11,qty:4,amount:10,name:16,note:33
+cuts=1-8,9-16,17-44,45-49,50-60,61-71,72-75,76-85,86-101,102-134
+unpadded="sed 's/ *, */,/g; s/ *\$//'"
+
+job fixed-width 5 'fixed-width records to CSV'
+fx "fxread -w $widths \$data/ledger.dat | fxwrite --no-header"
+peer zsv "zsv select --fixed 8,16,44,49,60,71,75,85,101,134 \$data/ledger.dat"
+peer 'cut (no trimming)' "cut -c $cuts --output-delimiter , \$data/ledger.dat" "$unpadded"
+peer 'mawk (no trimming)' "mawk -v OFS=, '{ print substr(\$0, 1, 8), substr(\$0, 9, 8),
+	substr(\$0, 17, 28), substr(\$0, 45, 5), substr(\$0, 50, 11), substr(\$0, 61, 11),
+	substr(\$0, 72, 4), substr(\$0, 76, 10), substr(\$0, 86, 16), substr(\$0, 102, 33) }' \
+	\$data/ledger.dat" "$unpadded"
+memory 64
+
+orders=$root/scripts/examples/printed-reports/orders.layout
+
+job report 4 'a printed report to CSV, with its totals checked'
+fx "fxread -l $orders \$data/orders.txt | fxwrite"
+peer mawk 'mawk -f $root/scripts/benchmarks/read-orders.awk $data/orders.txt'
+memory 64
+
+job report-held 4 'a report whose grand total holds every row back'
+fx "fxread -l <(cat $orders \$root/scripts/benchmarks/grand-total.layout) \$data/many-orders.txt | fxwrite"
+peer mawk 'mawk -f $root/scripts/benchmarks/read-orders.awk -v hold=1 $data/many-orders.txt'
+memory 64
+
+job typed-csv 2 'CSV with five of its ten columns typed and checked'
+fx 'fxread -l $root/scripts/benchmarks/main.layout $data/main.csv | fxwrite'
+duck "FROM read_csv('$data/main.csv', header = true, auto_detect = false, dateformat = '%d/%m/%Y',
+	columns = { id: BIGINT, key: VARCHAR, file: VARCHAR, status: VARCHAR, day: VARCHAR,
+		shipped: DATE, qty: INTEGER, amount: 'DECIMAL(18, 2)', name: VARCHAR, note: VARCHAR })
+	SELECT * REPLACE (day::DATE AS day)"
+answer 'tr -d \"'
+memory 64

@@ -1,16 +1,16 @@
 /*
  * Gives each line of a file to a block. Pages and ignored blocks are *lifted*: they may interrupt
- * an entry that still lacks lines, or one onto which text may yet wrap. groups.c does the rest.
+ * an entry that still lacks lines, or one onto which text may yet wrap. nesting.c does the rest.
  */
 #include <stdlib.h>
 
-#include "format/layout/groups.h"
+#include "format/layout/nesting.h"
 #include "format/layout/readers.h"
 
 typedef struct {
 	LayoutReader base;
 	Lines lines;
-	Groups groups;
+	Nesting nesting;
 	size_t nrecords;       /* of the frame */
 	size_t record, chosen; /* the next of those, and of its chosen ones */
 	bool drained, finished;
@@ -22,7 +22,7 @@ typedef struct {
 	Entry *offered;           /* keeps the line of a repeated group while it is offered */
 	Entry *wrapping;          /* admitted and not yet settled, or NULL */
 	const Entry *repeated;    /* the group that was last repeated on this page, or NULL */
-	bool new_page;            /* since a page began, nothing has come but repeated groups */
+	bool new_page;            /* since a page began, nothing has come but repeated nesting */
 
 	/* Blank lines count as lines of an entry, unless they turn out to pad a page. */
 	size_t blanks, padding;
@@ -39,14 +39,15 @@ lacks_lines(const Entry *entry)
 static void
 explain(Blocks *in, const Line *line, const Entry *entry, Role role)
 {
-	if (in->groups.explainer)
-		fx_explain_line(in->groups.explainer, line, entry, role);
+	if (in->nesting.explainer)
+		fx_explain_line(in->nesting.explainer, line, entry, role);
 }
 
 static bool
 claims(Blocks *in, const Block *block, const Line *line)
 {
-	if (!fx_is_open(&in->groups, block->parent) || (block->kind == FX_END && in->groups.ended))
+	if (!fx_is_open(&in->nesting, block->parent) ||
+	    (block->kind == FX_END && in->nesting.ended))
 		return false;
 	return !block->regex || fx_line_matches(&in->lines, line, block->regex,
 	                            block->captures ? in->captures : NULL);
@@ -64,7 +65,7 @@ static void
 end_wrapping(Blocks *in)
 {
 	if (in->wrapping)
-		fx_settle(&in->groups, in->wrapping);
+		fx_settle_entry(&in->nesting, in->wrapping);
 	in->wrapping = NULL;
 }
 
@@ -83,10 +84,10 @@ continues(Blocks *in, const Entry *entry)
 {
 	const Block *block = entry->block;
 
-	if (!in->new_page || block->kind != FX_GROUP || !fx_is_open(&in->groups, block) ||
-	    !fx_same_values(entry, in->groups.levels[block->depth].entry))
+	if (!in->new_page || block->kind != FX_GROUP || !fx_is_open(&in->nesting, block) ||
+	    !fx_same_values(entry, in->nesting.levels[block->depth].entry))
 		return false;
-	in->repeated = in->groups.levels[block->depth].entry;
+	in->repeated = in->nesting.levels[block->depth].entry;
 	return true;
 }
 
@@ -124,7 +125,7 @@ finish_gathered(Blocks *in)
 	end_wrapping(in);
 	in->new_page = false;
 	in->repeated = NULL;
-	in->wrapping = fx_admit(&in->groups, &in->gathered);
+	in->wrapping = fx_admit_entry(&in->nesting, &in->gathered);
 	if (!block->wraps)
 		end_wrapping(in);
 	if (block->also && !entry->fault)
@@ -137,8 +138,8 @@ start(Blocks *in, const Block *block, const Line *line)
 	if (block->kind != FX_GROUP || !in->new_page)
 		end_wrapping(in);
 	if (block->kind == FX_ROW)
-		fx_turn_page(&in->groups);
-	if (block->kind != FX_GROUP || !fx_is_open(&in->groups, block))
+		fx_turn_page(&in->nesting);
+	if (block->kind != FX_GROUP || !fx_is_open(&in->nesting, block))
 		in->new_page = false;
 	fx_begin_entry(in->gathered, block, &in->lines, line, in->captures);
 	explain(in, line, in->gathered, FX_FIRST_LINE);
@@ -152,7 +153,7 @@ finish_lifted(Blocks *in)
 	Entry *entry = in->lifted;
 
 	if (entry->block->kind == FX_PAGE)
-		fx_settle(&in->groups, fx_admit(&in->groups, &in->lifted));
+		fx_settle_entry(&in->nesting, fx_admit_entry(&in->nesting, &in->lifted));
 	else if (entry->block->kind == FX_GROUP && !continues(in, entry))
 		fx_blame(in->gathered, "its lines are cut short by a new page");
 }
@@ -207,7 +208,7 @@ gather(Blocks *in, const Line *line)
 		return false;
 	}
 	if (rival && rival->kind == FX_GROUP && entry->block->kind != FX_GROUP &&
-	    fx_is_open(&in->groups, rival)) {
+	    fx_is_open(&in->nesting, rival)) {
 		lift(in, rival, line);
 		return true;
 	}
@@ -220,14 +221,14 @@ gather(Blocks *in, const Line *line)
 static void
 close_by_until(Blocks *in, const Line *line)
 {
-	Groups *groups = &in->groups;
+	Nesting *nesting = &in->nesting;
 
-	for (size_t depth = 1; depth <= groups->depth; depth++) {
-		const Regex *until = groups->open[depth]->until;
+	for (size_t depth = 1; depth <= nesting->depth; depth++) {
+		const Regex *until = nesting->open[depth]->until;
 
 		if (until && fx_line_matches(&in->lines, line, until, NULL)) {
 			end_wrapping(in);
-			fx_close_from(groups, depth, fx_line_origin(&in->lines, line));
+			fx_close_from(nesting, depth, fx_line_origin(&in->lines, line));
 			in->repeated = NULL;
 		}
 	}
@@ -250,12 +251,12 @@ take_unclaimed(Blocks *in, const Line *line)
 	    : in->wrapping
 	        ? "no block claims this line, and it is not all under a wrap field; see it with --explain"
 	        : "no block claims this line; see it with --explain, or end the layout with `ignore rest`";
-	bool bad = line->wanted && (line->flaw || !in->groups.layout->ignore_rest);
+	bool bad = line->wanted && (line->flaw || !in->nesting.layout->ignore_rest);
 
 	end_wrapping(in);
 	explain(in, line, NULL, bad ? FX_UNCLAIMED : FX_PASSED_OVER);
 	if (bad)
-		fx_refuse(&in->groups, fx_line_origin(&in->lines, line), fault);
+		fx_refuse_lines(&in->nesting, fx_line_origin(&in->lines, line), fault);
 }
 
 /* Returns false if the line must be offered again. */
@@ -317,7 +318,7 @@ finish_file(Blocks *in)
 		return;
 	}
 	end_wrapping(in);
-	fx_close_from(&in->groups, 0, (Origin){ .path = in->lines.path });
+	fx_close_from(&in->nesting, 0, (Origin){ .path = in->lines.path });
 	in->finished = true;
 }
 
@@ -325,12 +326,12 @@ static bool
 read_blocks(Reader *reader, Batch *batch)
 {
 	Blocks *in = (Blocks *)reader;
-	Rows *rows = &in->groups.rows;
+	Outbox *outbox = &in->nesting.outbox;
 	const Framer *framer = &in->lines.raw.framer;
 
-	fx_forget_rows(rows);
-	if (rows->leaving) {
-		fx_move_leaving(rows);
+	fx_forget_ready(outbox);
+	if (outbox->leaving) {
+		fx_move_leaving(outbox);
 	} else if (in->finished) {
 		return false;
 	} else if (in->drained) {
@@ -340,9 +341,9 @@ read_blocks(Reader *reader, Batch *batch)
 		in->nrecords = in->drained ? 0 : framer->nrecords;
 		in->record = in->chosen = 0;
 	}
-	while (in->record < in->nrecords && !rows->leaving && rows->ready.len < 2 * FX_BLOCK)
+	while (in->record < in->nrecords && !outbox->leaving && outbox->ready.len < 2 * FX_BLOCK)
 		take_record(in);
-	*batch = fx_take_rows(rows, reader);
+	*batch = fx_take_ready(outbox, reader);
 	return true;
 }
 
@@ -352,15 +353,15 @@ blocks_origin(Reader *reader, size_t row)
 {
 	Blocks *in = (Blocks *)reader;
 
-	return (Origin){ in->lines.path, in->groups.rows.stamps[row].line, 0, FX_TEXT("") };
+	return (Origin){ in->lines.path, in->nesting.outbox.stamps[row].line, 0, FX_TEXT("") };
 }
 
 static const Block *
 blocks_block(const Reader *reader, size_t row)
 {
-	const Groups *groups = &((const Blocks *)reader)->groups;
+	const Nesting *nesting = &((const Blocks *)reader)->nesting;
 
-	return &groups->layout->blocks[groups->rows.stamps[row].block];
+	return &nesting->layout->blocks[nesting->outbox.stamps[row].block];
 }
 
 static void
@@ -370,7 +371,7 @@ close_blocks(Reader *reader)
 
 	fx_free_header(&reader->header);
 	fx_close_lines(&in->lines);
-	fx_close_groups(&in->groups);
+	fx_close_nesting(&in->nesting);
 	fx_free_entry(in->lifted);
 	fx_free_entry(in->offered);
 	fx_free_entry(in->gathered);
@@ -402,7 +403,7 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	in->gathered = fx_new_entry();
 	fx_open_lines(&in->lines, member, options);
 	in->lines.raw.every_frame = true;
-	in->base = (LayoutReader){ { fx_open_groups(&in->groups, options, explainer), read_blocks,
+	in->base = (LayoutReader){ { fx_open_nesting(&in->nesting, options, explainer), read_blocks,
 		                       blocks_origin, close_blocks },
 		blocks_block };
 	return &in->base.reader;

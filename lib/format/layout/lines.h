@@ -107,7 +107,7 @@ fx_cut_narrow(const Line *line, size_t from, size_t to)
 	size_t end = (size_t)(FX_WORD - 1 - __builtin_clzll(ink << 1 | 1));
 	size_t start = (size_t)__builtin_ctzll(ink | UINT64_C(1) << end);
 
-	return fx_slice(line->text, from + start, from + end);
+	return (Text){ line->text.ptr + from + start, (end - start) % FX_WORD };
 }
 
 Text fx_cut_wide(const Line *, size_t from, size_t to);

@@ -2,11 +2,11 @@
  * What whole entries do: they open and close groups, put values in force, and make records. The
  * open groups form one chain, from the report at depth 0 inwards.
  */
-#ifndef FX_LAYOUT_GROUPS_H
-#define FX_LAYOUT_GROUPS_H
+#ifndef FX_LAYOUT_NESTING_H
+#define FX_LAYOUT_NESTING_H
 
 #include "format/layout/explain.h"
-#include "format/layout/rows.h"
+#include "format/layout/outbox.h"
 #include "format/layout/tally.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 	const ReadOptions *options;
 	Explainer *explainer;
 	Tally tally;
-	Rows rows;
+	Outbox outbox;
 
 	const Block **open; /* at each depth */
 	Level *levels;
@@ -33,15 +33,15 @@ typedef struct {
 	bool *turned;
 	bool any_turned;
 	uint64_t bad_page; /* like a bad_line */
-} Groups;
+} Nesting;
 
-Header fx_open_groups(Groups *, const ReadOptions *, Explainer *);
-void fx_close_groups(Groups *);
+Header fx_open_nesting(Nesting *, const ReadOptions *, Explainer *);
+void fx_close_nesting(Nesting *);
 
 static inline bool
-fx_is_open(const Groups *groups, const Block *group)
+fx_is_open(const Nesting *nesting, const Block *group)
 {
-	return group->depth <= groups->depth && groups->open[group->depth] == group;
+	return group->depth <= nesting->depth && nesting->open[group->depth] == group;
 }
 
 /*
@@ -49,14 +49,14 @@ fx_is_open(const Groups *groups, const Block *group)
  * returned, to be settled once nothing more can wrap onto it, and before another but a page is
  * admitted.
  */
-Entry *fx_admit(Groups *, Entry **);
-void fx_settle(Groups *, Entry *);
+Entry *fx_admit_entry(Nesting *, Entry **);
+void fx_settle_entry(Nesting *, Entry *);
 
-void fx_turn_page(Groups *); /* brings the latest pages into force */
+void fx_turn_page(Nesting *); /* brings the latest pages into force */
 
 /* Closes the groups at this depth and below, at a line or (with line 0) at the end of the file. */
-void fx_close_from(Groups *, size_t depth, Origin);
+void fx_close_from(Nesting *, size_t depth, Origin);
 
-void fx_refuse(Groups *, Origin, const char *fault); /* makes a bad record */
+void fx_refuse_lines(Nesting *, Origin, const char *fault); /* makes a bad record */
 
 #endif

@@ -3,8 +3,8 @@
  * in a Spill for its depth. They gain the fields at the right, and move on to the next group out
  * that holds them; so the columns of ends come last, deepest first, until a batch is handed out.
  */
-#ifndef FX_LAYOUT_ROWS_H
-#define FX_LAYOUT_ROWS_H
+#ifndef FX_LAYOUT_OUTBOX_H
+#define FX_LAYOUT_OUTBOX_H
 
 #include "format/layout/model.h"
 #include "table/spill.h"
@@ -33,23 +33,23 @@ typedef struct {
 	Stamp *stamps;
 	size_t nready, stamps_cap;
 	Index index;
-} Rows;
+} Outbox;
 
-Header fx_open_rows(Rows *, const Layout *);
-void fx_free_rows(Rows *);
+Header fx_open_outbox(Outbox *, const Layout *);
+void fx_close_outbox(Outbox *);
 
 /* `values` and `plain` go by the layout's columns. `holder` is a depth, or FX_NONE. */
-void fx_add_row(Rows *, Stamp, const Text *values, const bool *plain, size_t holder);
-void fx_release_rows(Rows *, size_t depth, const Text *values, size_t holder);
+void fx_post_row(Outbox *, Stamp, const Text *values, const bool *plain, size_t holder);
+void fx_release_rows(Outbox *, size_t depth, const Text *values, size_t holder);
 
-void fx_move_leaving(Rows *); /* makes some more of those ready */
-Batch fx_take_rows(Rows *, Reader *);
+void fx_move_leaving(Outbox *); /* makes some more of those ready */
+Batch fx_take_ready(Outbox *, Reader *);
 
 /* Call this before adding to a batch that has been taken. */
 static inline void
-fx_forget_rows(Rows *rows)
+fx_forget_ready(Outbox *outbox)
 {
-	rows->ready.len = rows->nready = 0;
+	outbox->ready.len = outbox->nready = 0;
 }
 
 #endif

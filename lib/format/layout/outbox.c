@@ -1,0 +1,184 @@
+#include <stdlib.h>
+
+#include "format/layout/outbox.h"
+
+/* Adds the shown columns of the ends at a depth or, for FX_NONE, those of all other blocks. */
+static void
+add_columns(Outbox *outbox, size_t depth)
+{
+	for (size_t col = 0; col < outbox->layout->names.ncols; col++) {
+		const Column *column = &outbox->layout->columns[col];
+
+		if (column->shown && (column->source == FX_END ? column->depth : FX_NONE) == depth)
+			outbox->order[outbox->ncols++] = col;
+	}
+}
+
+Header
+fx_open_outbox(Outbox *outbox, const Layout *layout)
+{
+	size_t ncols = layout->names.ncols, *fields = fx_alloc(ncols, sizeof *fields);
+	Header header = { 0 };
+
+	*outbox = (Outbox){ .layout = layout,
+		.order = fx_alloc(ncols, sizeof(size_t)),
+		.reach = fx_alloc(layout->depth + 1, sizeof(size_t)),
+		.held = fx_alloc(layout->depth + 1, sizeof(Spill)) };
+	add_columns(outbox, FX_NONE);
+	for (size_t depth = layout->depth + 1; depth-- > 0;) {
+		outbox->reach[depth] = outbox->ncols;
+		add_columns(outbox, depth);
+	}
+	for (size_t field = 0; field < outbox->ncols; field++)
+		fields[outbox->order[field]] = field;
+	for (size_t col = 0; col < ncols; col++) {
+		if (layout->columns[col].shown) {
+			fx_add_column(&header, layout->names.names[col]);
+			fx_select_column(&outbox->reordering, fields[col]);
+		}
+	}
+	outbox->in_order = fx_selects_all(&outbox->reordering, outbox->ncols);
+	free(fields);
+	return header;
+}
+
+/* The fields that a record has while it waits at a depth, or in the end. */
+static size_t
+fields_at(const Outbox *outbox, size_t holder)
+{
+	return holder == FX_NONE ? outbox->ncols : outbox->reach[holder];
+}
+
+/* Starts a record, and returns the buffer for its fields. */
+static Buffer *
+begin_record(Outbox *outbox, size_t holder)
+{
+	if (holder == FX_NONE)
+		return &outbox->ready;
+
+	Buffer *buf = &outbox->held[holder].buf;
+	fx_reserve(buf, sizeof(Stamp));
+	buf->len += sizeof(Stamp);
+	return buf;
+}
+
+static void
+end_record(Outbox *outbox, size_t holder, Stamp stamp, size_t start)
+{
+	if (holder == FX_NONE) {
+		if (outbox->nready == outbox->stamps_cap)
+			outbox->stamps = fx_grow(
+			    outbox->stamps, &outbox->stamps_cap, outbox->nready + 1, sizeof stamp);
+		outbox->stamps[outbox->nready++] = stamp;
+		fx_end_record(&outbox->ready);
+		return;
+	}
+
+	Spill *spill = &outbox->held[holder];
+	stamp.len = (uint32_t)(spill->buf.len - start);
+	memcpy(spill->buf.ptr + start - sizeof stamp, &stamp, sizeof stamp);
+	fx_spill_drain(spill);
+}
+
+void
+fx_post_row(Outbox *outbox, Stamp stamp, const Text *values, const bool *plain, size_t holder)
+{
+	Buffer *buf = begin_record(outbox, holder);
+	size_t start = buf->len;
+
+	for (size_t field = 0, nfields = fields_at(outbox, holder); field < nfields; field++) {
+		size_t col = outbox->order[field];
+
+		if (plain[col] && values[col].ptr)
+			fx_put_fields(buf, values[col]);
+		else
+			fx_put_value(buf, values[col]);
+	}
+	if (buf->len - start > fx_max_record())
+		fx_die("line %llu makes a record of more than %zu bytes (FX_MAX_RECORD)",
+		    (unsigned long long)stamp.line, fx_max_record());
+	end_record(outbox, holder, stamp, start);
+}
+
+/* Moves one block of a Spill on. False if there is no such block. */
+static bool
+move_block(Outbox *outbox, const Spill *from, size_t number, size_t holder)
+{
+	Text block = fx_spill_block(from, number, &outbox->space);
+	Text ending = fx_contents(&outbox->ending);
+	Stamp stamp;
+
+	for (size_t at = 0; at < block.len; at += sizeof stamp + stamp.len) {
+		Buffer *buf = begin_record(outbox, holder);
+		size_t start = buf->len;
+
+		memcpy(&stamp, block.ptr + at, sizeof stamp);
+
+		char *to = fx_reserve(buf, stamp.len + ending.len);
+		to = fx_copy(to, block.ptr + at + sizeof stamp, stamp.len);
+		fx_copy(to, ending.ptr, ending.len);
+		buf->len += stamp.len + ending.len;
+		end_record(outbox, holder, stamp, start);
+	}
+	return block.ptr != NULL;
+}
+
+void
+fx_release_rows(Outbox *outbox, size_t depth, const Text *values, size_t holder)
+{
+	Spill *spill = &outbox->held[depth];
+	size_t own = fields_at(outbox, depth - 1);
+
+	outbox->ending.len = 0;
+	fx_reserve(&outbox->ending, 0);
+	for (size_t field = outbox->reach[depth]; field < fields_at(outbox, holder); field++)
+		fx_put_value(&outbox->ending, field < own ? values[outbox->order[field]] : FX_NULL);
+	if (holder == FX_NONE && spill->nblocks > 0) {
+		outbox->leaving = spill;
+		outbox->next_block = 0;
+		return;
+	}
+	for (size_t number = 0; number <= spill->nblocks; number++)
+		move_block(outbox, spill, number, holder);
+	fx_spill_clear(spill);
+}
+
+void
+fx_move_leaving(Outbox *outbox)
+{
+	if (move_block(outbox, outbox->leaving, outbox->next_block++, FX_NONE))
+		return;
+	fx_spill_clear(outbox->leaving);
+	outbox->leaving = NULL;
+}
+
+Batch
+fx_take_ready(Outbox *outbox, Reader *reader)
+{
+	fx_reserve(&outbox->ready, 0);
+
+	Batch batch =
+	    fx_batch_of(&outbox->index, fx_contents(&outbox->ready), outbox->ncols, reader);
+	if (outbox->in_order || batch.nrows == 0)
+		return batch;
+	outbox->reordered.len = 0;
+	fx_put_selected(&outbox->reordered, &outbox->reordering, &batch);
+	return fx_batch_of(&outbox->index, fx_contents(&outbox->reordered), outbox->ncols, reader);
+}
+
+void
+fx_close_outbox(Outbox *outbox)
+{
+	for (size_t depth = 0; depth <= outbox->layout->depth; depth++)
+		fx_free_spill(&outbox->held[depth]);
+	fx_free_selection(&outbox->reordering);
+	fx_free_index(&outbox->index);
+	free(outbox->order);
+	free(outbox->reach);
+	free(outbox->held);
+	free(outbox->ending.ptr);
+	free(outbox->space.ptr);
+	free(outbox->ready.ptr);
+	free(outbox->reordered.ptr);
+	free(outbox->stamps);
+}

@@ -73,8 +73,8 @@ body(Text input)
 	unsigned choice = fuzz_byte(&input);
 	const char *mark = memmem(input.ptr, input.len, "\n%%\n", 4);
 	Text layout = fx_slice(input, 0, mark ? (size_t)(mark - input.ptr) : input.len);
-	Reading whole = { fx_slice(input, mark ? layout.len + 4 : 0, input.len),
-		fx_read_defaults(), 0, { 0 } };
+	Reading whole = { fx_slice(input, mark ? layout.len + 4 : 0, input.len), fx_read_defaults(),
+		0, { 0 } };
 
 	if (choice & DESCRIBE) {
 		describe(whole.file);
@@ -89,7 +89,8 @@ body(Text input)
 	whole.options.begins = choice & BEGINS ? " " : NULL;
 	fx_load_layout(&whole.options);
 	if (choice & EXPLAIN) {
-		fx_explain(member_of(&whole), &whole.options, &(Writer){ .sink = &(Sink){ discard } });
+		fx_explain(
+		    member_of(&whole), &whole.options, &(Writer){ .sink = &(Sink){ discard } });
 		return;
 	}
 

@@ -19,7 +19,7 @@ typedef struct {
 	Text *captures;
 
 	Entry *lifted, *gathered; /* each is being gathered if it lacks lines */
-	Entry *offered;           /* keeps the line of a repeated group while it is offered */
+	Entry *echo;              /* holds a group that is, or may be, a repeat */
 	Entry *wrapping;          /* admitted and not yet settled, or NULL */
 	const Entry *repeated;    /* the group that was last repeated on this page, or NULL */
 	bool new_page;            /* since a page began, nothing has come but repeated nesting */
@@ -117,8 +117,8 @@ finish_gathered(Blocks *in)
 	in->blanks = in->padding = 0;
 	if (continues(in, entry)) {
 		if (block->also) {
-			in->gathered = in->offered;
-			offer(in, in->offered = entry);
+			in->gathered = in->echo;
+			offer(in, in->echo = entry);
 		}
 		return;
 	}
@@ -194,23 +194,37 @@ add_blanks(Blocks *in)
 		finish_gathered(in);
 }
 
+/* Whether a line at the top of a page starts as an open group did. */
+static bool
+seems_repeated(Blocks *in, const Block *block, const Line *line)
+{
+	if (block->kind != FX_GROUP || !fx_is_open(&in->nesting, block))
+		return false;
+	fx_begin_entry(in->echo, block, &in->lines, line, in->captures);
+	for (size_t i = 0; i < block->nfields; i++)
+		if (in->echo->cut[i].ptr &&
+		    !fx_equal(in->echo->cut[i], in->nesting.levels[block->depth].entry->cut[i]))
+			return false;
+	return true;
+}
+
 /* Returns false if the entry was whole without this line, which must then be offered again. */
 static bool
 gather(Blocks *in, const Line *line)
 {
 	const Entry *entry = in->gathered;
-	const Block *rival = in->new_page && !line->flaw ? first_claim(in, in->others, line) : NULL;
+	bool top = in->new_page && entry->block->kind != FX_GROUP && !line->flaw;
+	const Block *rival = top ? first_claim(in, in->others, line) : NULL;
 
+	if (rival && !rival->also && seems_repeated(in, rival, line)) {
+		lift(in, rival, line);
+		return true;
+	}
 	if (rival && rival->regex && entry->nlines + in->padding >= entry->block->nlines)
 		in->blanks = in->padding;
 	if (in->blanks > 0) {
 		add_blanks(in);
 		return false;
-	}
-	if (rival && rival->kind == FX_GROUP && entry->block->kind != FX_GROUP &&
-	    fx_is_open(&in->nesting, rival)) {
-		lift(in, rival, line);
-		return true;
 	}
 	in->new_page &= entry->block->kind == FX_GROUP;
 	in->padding = 0;
@@ -373,7 +387,7 @@ close_blocks(Reader *reader)
 	fx_close_lines(&in->lines);
 	fx_close_nesting(&in->nesting);
 	fx_free_entry(in->lifted);
-	fx_free_entry(in->offered);
+	fx_free_entry(in->echo);
 	fx_free_entry(in->gathered);
 	free(in->lifting);
 	free(in->others);
@@ -399,7 +413,7 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	}
 	in->captures = fx_alloc(ncaptures + 1, sizeof(Text));
 	in->lifted = fx_new_entry();
-	in->offered = fx_new_entry();
+	in->echo = fx_new_entry();
 	in->gathered = fx_new_entry();
 	fx_open_lines(&in->lines, member, options);
 	in->lines.raw.every_frame = true;

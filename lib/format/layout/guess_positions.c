@@ -93,11 +93,22 @@ likeness(Text sample, size_t length)
 	return 1000 * alike / (sample.len - length);
 }
 
+/* Runs of spaces make any short length look likely; a true one stands out from its neighbour. */
+static size_t
+prominence(Text sample, size_t length)
+{
+	enum { CONVINCING = 650 };
+	size_t alike = likeness(sample, length), beside = likeness(sample, length - 1);
+
+	return alike > CONVINCING && alike > beside ? alike - beside : 0;
+}
+
+/* Its multiples fit about as well as the true length, so a longer one must be much better. */
 size_t
 fx_guess_record_length(Text sample, uint64_t size)
 {
-	enum { CONVINCING = 650, BETTER = 30 };
-	size_t best = 0, best_likeness = CONVINCING;
+	enum { LEAST_PROMINENCE = 10 };
+	size_t best = 0, bar = LEAST_PROMINENCE;
 	Text rest = sample, line = take_line(&rest);
 
 	if (rest.len > 1 || fx_count_characters(line) != line.len)
@@ -105,13 +116,11 @@ fx_guess_record_length(Text sample, uint64_t size)
 	size -= sample.len - line.len;
 	for (size_t length = SHORTEST_RECORD; length <= fx_min(LONGEST_RECORD, line.len / 2);
 	     length++) {
-		size_t alike = size % length == 0 ? likeness(line, length) : 0;
+		size_t score = size % length == 0 ? prominence(line, length) : 0;
 
-		/* Long runs of spaces make any short length look likely; a true one stands out. */
-		if (alike > best_likeness + BETTER &&
-		    alike > likeness(line, length - 1) + BETTER / 3) {
+		if (score > bar) {
 			best = length;
-			best_likeness = alike;
+			bar = 2 * score;
 		}
 	}
 	return best;

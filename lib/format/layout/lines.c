@@ -206,8 +206,8 @@ fx_cut_wide(const Line *line, size_t from, size_t to)
 bool
 fx_line_matches(const Lines *lines, const Line *line, const Regex *regex, Text *captures)
 {
-	Match match =
-	    captures ? fx_capture(regex, line->text, 0, captures) : fx_match(regex, line->text);
+	Match match = captures ? fx_match_groups(regex, line->text, 0, captures)
+	                       : fx_match(regex, line->text);
 
 	if (match == FX_RUNAWAY)
 		fx_die_at(fx_line_origin(lines, line), "%s", fx_runaway_reason(regex));

@@ -206,8 +206,13 @@ fx_take_rest(Place *place)
 
 		if (byte == closer)
 			closer = '\0';
+		else if (byte == '\\' && closer && closer != ']' && len + 1 < rest.len)
+			len++;
 		else if (!closer && (byte == '"' || byte == '\'' || byte == '['))
 			closer = (char)(byte == '[' ? ']' : byte);
+		else if (!closer && byte == '/' &&
+		         fx_ends(fx_trim(fx_slice(rest, 0, len)), FX_TEXT("~")))
+			closer = '/';
 	}
 	place->at += len;
 	return fx_trim(fx_slice(rest, 0, len));

@@ -28,7 +28,7 @@ size_t fx_take_number(Place *, const char *what, size_t least, size_t most); /* 
 Text fx_take_name(Place *, Arena *);                                         /* bare, or [a b] */
 Text fx_take_quoted(Place *);  /* what stands between the quotes; NULL if none comes next */
 Text fx_take_slashed(Place *); /* likewise for /regex/ */
-Text fx_take_rest(Place *);    /* up to a # that is not in quotes or brackets */
+Text fx_take_rest(Place *);    /* up to a # that is not in quotes, brackets or a regex */
 
 void fx_append_name(Buffer *, Text name); /* as fx_take_name reads it */
 

@@ -40,45 +40,17 @@ fx_stream_out(Header header)
 Text
 fx_unescape(Text field, Arena *arena)
 {
-	const char *from = field.ptr, *end = from + field.len;
-	const char *escape = memchr(from, '\\', field.len);
-
-	if (!escape)
+	if (!memchr(field.ptr, '\\', field.len))
 		return field;
 	if (fx_is_null_field(field))
 		return FX_NULL;
 
-	char *value = fx_arena_bytes(arena, field.len), *to = value;
-	for (; escape; escape = memchr(from, '\\', (size_t)(end - from))) {
-		char code = escape[1];
-
-		to = mempcpy(to, from, (size_t)(escape - from));
-		*to++ = (char)(code == 't'   ? '\t'
-		               : code == 'n' ? '\n'
-		               : code == 'r' ? '\r'
-		               : code == 'x' ? '\0'
-		                             : '\\');
-		from = escape + (code == 'x' ? 4 : 2);
-	}
-	to = mempcpy(to, from, (size_t)(end - from));
-	return (Text){ value, (size_t)(to - value) };
+	char *value = fx_arena_bytes(arena, field.len);
+	return (Text){ value, (size_t)(fx_scanner()->unescape(value, field) - value) };
 }
 
 void
 fx_append_quoted(Buffer *buf, Text value, char quote)
 {
-	char *start = fx_reserve(buf, 2 * value.len + 2), *to = start;
-
-	*to++ = quote;
-	for (const char *found; value.len > 0 && (found = memchr(value.ptr, quote, value.len));) {
-		size_t len = (size_t)(found + 1 - value.ptr);
-
-		to = mempcpy(to, value.ptr, len);
-		*to++ = quote;
-		value = fx_slice(value, len, value.len);
-	}
-	if (value.len > 0)
-		to = mempcpy(to, value.ptr, value.len);
-	*to++ = quote;
-	buf->len += (size_t)(to - start);
+	fx_scanner()->quote(buf, value, quote);
 }

@@ -83,7 +83,7 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * nwords, sizeof *masks);
 
 	framer->marks = (Marks){ masks, masks + nwords, masks + 2 * nwords, masks + 3 * nwords,
-		masks + 4 * nwords, false, false };
+		masks + 4 * nwords, false, false, false };
 	framer->starts =
 	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
 	framer->starts[0] = 0;

@@ -8,64 +8,15 @@
 #include "stream/scan.h"
 #include "stream/stream.h"
 
-enum { SEARCH_BYTES = 4096 };
-
-/* The length of the escape at `at`, or 0 if there is no such escape. An LF follows somewhere. */
-static size_t
-escape_length(const char *start, const char *at)
-{
-	if (*at != '\\')
-		return 0;
-	switch (at[1]) {
-	case 't':
-	case 'n':
-	case 'r':
-	case '\\':
-		return 2;
-	case 'x':
-		return at[2] == '0' && at[3] == '0' ? 4 : 0;
-	case 'N':
-		return (at == start || at[-1] == '\t' || at[-1] == '\n') &&
-		               (at[2] == '\t' || at[2] == '\n')
-		           ? 2
-		           : 0;
-	default:
-		return 0;
-	}
-}
-
-/* The offset of the first unknown escape or unescaped CR or NUL, or text.len. */
-static size_t
-valid_escapes(Text text)
-{
-	uint32_t found[SEARCH_BYTES + FX_WORD];
-	size_t next = 0;
-
-	for (size_t base = 0; base < text.len; base += SEARCH_BYTES) {
-		Text part = fx_slice(text, base, fx_min(text.len, base + SEARCH_BYTES));
-		size_t n =
-		    fx_scanner()->find(part, (ByteSet){ { '\\', '\r', '\0', '\0' }, 0 }, found);
-
-		for (size_t i = 0; i < n; i++) {
-			size_t at = base + found[i];
-
-			if (at >= next &&
-			    (next = at + escape_length(text.ptr, text.ptr + at)) == at)
-				return at;
-		}
-	}
-	return text.len;
-}
-
 static void
 find_bad_byte(Index *index, bool check_utf8, bool check_escapes)
 {
 	size_t from = index->starts[index->field];
 	Text rest = fx_slice(index->text, from, index->text.len);
 
-	if (check_utf8)
-		rest.len = fx_valid_utf8(rest);
-	index->bad_byte = from + (check_escapes ? valid_escapes(rest) : rest.len);
+	if (check_escapes)
+		rest.len = fx_scanner()->valid_escapes(rest);
+	index->bad_byte = from + (check_utf8 ? fx_valid_utf8(rest) : rest.len);
 }
 
 static Survey
@@ -131,7 +82,7 @@ fx_index(Index *index, Text lines, size_t ncols, bool foreign)
 			regular &= lines.ptr[index->starts[field] - 1] == '\n';
 	index->regular = regular;
 	index->foreign = foreign;
-	find_bad_byte(index, !survey.utf8, foreign && (survey.escaped || survey.controls));
+	find_bad_byte(index, !survey.utf8, foreign && survey.escaped);
 }
 
 static size_t

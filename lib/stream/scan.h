@@ -17,9 +17,8 @@ typedef struct {
 
 typedef struct {
 	size_t nfields, nlines;
-	bool escaped;  /* there is a backslash */
-	bool controls; /* there may be a CR or a NUL */
-	bool utf8;     /* it is valid */
+	bool escaped; /* there is a backslash, or a CR or a NUL that lacks one */
+	bool utf8;    /* it is valid */
 } Survey;
 
 /* How text is cut into records and fields. A record ends at LF, CRLF or CR. */
@@ -41,6 +40,7 @@ typedef struct {
 	uint64_t *escapes;    /* part of a value, and escaped in a stream */
 	uint64_t *flaws;      /* text straight after a closing quote */
 	bool flawed, multiline;
+	bool text_quotes; /* some quote stands inside an unquoted field */
 } Marks;
 
 /* A bit for each byte of a block of lines. */
@@ -65,6 +65,13 @@ typedef struct {
 	void (*replace)(char *to, Text, char old, char replacement);
 	/* Appends a value as a field. */
 	void (*escape)(Buffer *, Text value);
+	/* The opposite, and returns the end. It overshoots by less than FX_WORD. */
+	char *(*unescape)(char *to, Text field);
+	/* The offset of the first escape that a stream does not have, or bare CR or NUL; or
+	 * text.len. */
+	size_t (*valid_escapes)(Text lines);
+	/* Appends a value in quotes, with those in it doubled. */
+	void (*quote)(Buffer *, Text value, char quote);
 	/* The offset of each set bit, plus `base`; returns their number. */
 	size_t (*offsets)(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found);
 	/* What kind each byte is, for cutting by position. FX_SLACK follows the text. */

@@ -37,15 +37,41 @@ less(Word word, int8_t bound)
 }
 
 static inline __m256i
+among_half(__m256i half, char a, char b, char c)
+{
+	return _mm256_cmpeq_epi8(half, _mm256_set1_epi8(a)) |
+	       _mm256_cmpeq_epi8(half, _mm256_set1_epi8(b)) |
+	       _mm256_cmpeq_epi8(half, _mm256_set1_epi8(c));
+}
+
+#define HAVE_AMONG
+static inline uint64_t
+among(Word word, char a, char b, char c)
+{
+	return mask_of(among_half(word.low, a, b, c), among_half(word.high, a, b, c));
+}
+
+#define HAVE_SPREAD
+static inline Word
+spread(Word word, int half, char prefix)
+{
+	__m256i bytes =
+	    _mm256_permute4x64_epi64(half ? word.high : word.low, _MM_SHUFFLE(3, 1, 2, 0));
+	__m256i all = _mm256_set1_epi8(prefix);
+
+	return (Word){ _mm256_unpacklo_epi8(all, bytes), _mm256_unpackhi_epi8(all, bytes) };
+}
+
+static inline __m256i
 put_half(__m256i half, uint32_t where, char byte)
 {
 	const __m256i owner =
 	    _mm256_set_epi64x(0x0303030303030303, 0x0202020202020202, 0x0101010101010101, 0);
 	const __m256i bit = _mm256_set1_epi64x((long long)0x8040201008040201);
-	__m256i spread =
+	__m256i bits =
 	    _mm256_and_si256(_mm256_shuffle_epi8(_mm256_set1_epi32((int)where), owner), bit);
 
-	return _mm256_blendv_epi8(half, _mm256_set1_epi8(byte), _mm256_cmpeq_epi8(spread, bit));
+	return _mm256_blendv_epi8(half, _mm256_set1_epi8(byte), _mm256_cmpeq_epi8(bits, bit));
 }
 
 #define HAVE_PUT

@@ -30,6 +30,15 @@ less(Word word, int8_t bound)
 	return _mm512_cmplt_epi8_mask(word, _mm512_set1_epi8(bound));
 }
 
+#define HAVE_AMONG
+static inline uint64_t
+among(Word word, char a, char b, char c)
+{
+	Word least = _mm512_min_epu8(word ^ _mm512_set1_epi8(a), word ^ _mm512_set1_epi8(b));
+
+	return equal(_mm512_min_epu8(least, word ^ _mm512_set1_epi8(c)), 0);
+}
+
 #define HAVE_PUT
 static inline Word
 put(Word word, uint64_t where, char byte)
@@ -42,6 +51,16 @@ static inline void
 squeeze(char *to, Word word, uint64_t keep)
 {
 	_mm512_storeu_si512(to, _mm512_maskz_compress_epi8(keep, word));
+}
+
+#define HAVE_SPREAD
+static inline Word
+spread(Word word, int half, char prefix)
+{
+	__m256i bytes = half ? _mm512_extracti64x4_epi64(word, 1) : _mm512_castsi512_si256(word);
+
+	return _mm512_slli_epi16(_mm512_cvtepu8_epi16(bytes), 8) |
+	       _mm512_set1_epi16((uint8_t)prefix);
 }
 
 #define HAVE_LIST_BITS

@@ -20,6 +20,7 @@ typedef struct {
 	uint64_t inside; /* all bits or none */
 	uint64_t field_start, after_close, after_padding, after_separator;
 	uint64_t escaped, tail;
+	bool text_quotes;
 } Carry;
 
 /* The runs of `members` that begin at one of `starts`. */
@@ -100,7 +101,7 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 /* Returns the bytes inside quotes, the opening ones included, and takes out quotes that are text.
  */
 static ALWAYS_INLINE uint64_t
-pair_quotes(uint64_t *quote, uint64_t field_starts, const Carry *carry)
+pair_quotes(uint64_t *quote, uint64_t field_starts, Carry *carry)
 {
 	for (;;) {
 		uint64_t inside = parity(*quote) ^ carry->inside;
@@ -110,6 +111,7 @@ pair_quotes(uint64_t *quote, uint64_t field_starts, const Carry *carry)
 		if (!RARELY(stray))
 			return inside;
 		*quote ^= stray & -stray;
+		carry->text_quotes = true;
 	}
 }
 
@@ -127,7 +129,7 @@ mark_words(Text text, Dialect dialect, Marks *result, bool ordinary)
 		const char *bytes = text.ptr + i * FX_WORD;
 		Word word = load(bytes);
 		uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-		uint64_t crlf = cr & equal(load(bytes + 1), '\n');
+		uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
 		Candidates found = { equal(word, dialect.quote), equal(word, separator),
 			(lf | cr) ^ crlf, 0, 0 };
 
@@ -167,6 +169,7 @@ mark_words(Text text, Dialect dialect, Marks *result, bool ordinary)
 	}
 	result->flawed = any_flaw != 0;
 	result->multiline = any_break != 0;
+	result->text_quotes = carry.text_quotes;
 }
 
 static void
@@ -191,14 +194,13 @@ scan_convert(Buffer *buf, const char *bytes, const Marks *marked, size_t from, s
 		char *start = fx_reserve(buf, 4 * FX_WORD * (stop - i)), *out = start;
 
 		for (; i < stop; i++, wanted = UINT64_MAX) {
-			const char *source = bytes + i * FX_WORD;
-			Word word =
-			    put(put(load(source), marks.separators[i], '\t'), marks.ends[i], '\n');
+			Word word = put(put(load(bytes + i * FX_WORD), marks.separators[i], '\t'),
+			    marks.ends[i], '\n');
 
 			if (i + 1 == end)
 				wanted &= low_bits(to - i * FX_WORD);
 			out = squeeze_escaping(
-			    out, word, source, wanted & ~marks.drops[i], wanted & marks.escapes[i]);
+			    out, word, wanted & ~marks.drops[i], wanted & marks.escapes[i]);
 		}
 		buf->len += (size_t)(out - start);
 	}

@@ -8,6 +8,18 @@
 
 #include "stream/scan_frame.h"
 
+/* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
+static ALWAYS_INLINE Word
+load_from(Text text, size_t at, uint64_t *valid)
+{
+	if (text.len - at >= FX_WORD) {
+		*valid = UINT64_MAX;
+		return load(text.ptr + at);
+	}
+	*valid = low_bits(text.len - at);
+	return load_part(text.ptr + at, text.len - at);
+}
+
 typedef struct {
 	uint64_t wrong;
 	uint64_t owed;     /* continuation bytes due at the start of the next word */
@@ -56,58 +68,61 @@ static size_t
 scan_valid_utf8(Text text)
 {
 	Utf8 state = { 0 };
-	size_t at = 0;
+	uint64_t valid;
 
-	for (; text.len - at >= FX_WORD; at += FX_WORD) {
-		check_utf8(load(text.ptr + at), text.ptr + at, &state);
-		if (state.wrong)
+	for (size_t at = 0; at < text.len; at += FX_WORD) {
+		Word word = load_from(text, at, &valid);
+
+		if (less(word, 0) | state.owed)
+			check_utf8(word, text.ptr + at, &state);
+		if (state.wrong || (state.owed && text.len - at == FX_WORD))
 			return at;
 	}
-	check_utf8(load_part(text.ptr + at, text.len - at), text.ptr + at, &state);
-	return !state.wrong ? text.len : at < text.len ? at : at - FX_WORD;
+	return text.len;
 }
 
-typedef struct {
-	uint32_t *ends;
-	size_t nlines;
-	uint64_t backslashes, controls;
-	Utf8 utf8;
-} Indexing;
-
+/* Checks the words of a stretch that hold more than ASCII: `wide` has a bit for each. */
 static ALWAYS_INLINE void
-index_word(Indexing *state, Word word, Text lines, size_t at, uint64_t valid)
+check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
 {
-	uint64_t lf = equal(word, '\n'), ends = lf | equal(word, '\t');
+	uint64_t valid;
 
-	list_bits(state->ends, ends, (uint32_t)at + 1);
-	state->ends += count_bits(ends);
-	state->nlines += count_bits(lf);
-	state->backslashes |= equal(word, '\\');
-	state->controls |= less(word, '\r' + 1) & ~less(word, 0) & ~ends & valid;
-	check_utf8(word, lines.ptr + at, &state->utf8);
+	for (uint64_t left = wide | (state->owed != 0); left; left &= left - 1) {
+		size_t at = stretch + FX_WORD * first_bit(left);
+
+		check_utf8(load_from(text, at, &valid), text.ptr + at, state);
+		left |=
+		    (left & -left) << 1 & -(uint64_t)(state->owed != 0 && text.len - at > FX_WORD);
+	}
 }
 
 static Survey
 scan_index(Text lines, uint32_t *ends)
 {
-	Indexing state = { .ends = ends };
-	size_t at = 0;
+	enum { STRETCH = 64 * FX_WORD };
+	Survey survey = { 0 };
+	Utf8 utf8 = { 0 };
+	uint64_t escapes = 0;
 
-	for (; lines.len - at >= FX_WORD; at += FX_WORD)
-		index_word(&state, load(lines.ptr + at), lines, at, UINT64_MAX);
-	index_word(
-	    &state, load_part(lines.ptr + at, lines.len - at), lines, at, low_bits(lines.len - at));
-	return (Survey){ (size_t)(state.ends - ends), state.nlines, state.backslashes != 0,
-		state.controls != 0, state.utf8.wrong == 0 };
-}
+	for (size_t stretch = 0; stretch < lines.len; stretch += STRETCH) {
+		size_t end = fx_min(stretch + STRETCH, lines.len);
+		uint64_t wide = 0, bit = 1, valid;
 
-/* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
-static ALWAYS_INLINE Word
-load_from(Text text, size_t at, uint64_t *valid)
-{
-	*valid = low_bits(text.len - at);
-	return text.len - at >= FX_WORD ? load(text.ptr + at)
-	                                : load_part(text.ptr + at, text.len - at);
+		for (size_t at = stretch; at < end; at += FX_WORD, bit <<= 1) {
+			Word word = load_from(lines, at, &valid);
+			uint64_t lf = equal(word, '\n'), found = lf | equal(word, '\t');
+
+			list_bits(ends + survey.nfields, found, (uint32_t)at + 1);
+			survey.nfields += count_bits(found);
+			survey.nlines += count_bits(lf);
+			escapes |= among(word, '\\', '\r', '\0') & valid;
+			wide |= less(word, 0) ? bit : 0;
+		}
+		check_wide_words(lines, stretch, wide, &utf8);
+	}
+	survey.escaped = escapes != 0;
+	survey.utf8 = !(utf8.wrong | utf8.owed);
+	return survey;
 }
 
 static ALWAYS_INLINE uint64_t
@@ -115,8 +130,7 @@ members(Text text, size_t at, ByteSet set)
 {
 	uint64_t valid;
 	Word word = load_from(text, at, &valid);
-	uint64_t mask = equal(word, set.any[0]) | equal(word, set.any[1]) |
-	                equal(word, set.any[2]) | equal(word, set.any[3]);
+	uint64_t mask = among(word, set.any[0], set.any[1], set.any[2]) | equal(word, set.any[3]);
 
 	if (set.below)
 		mask |= less(word, (int8_t)set.below) & ~less(word, 0);
@@ -167,14 +181,95 @@ scan_escape(Buffer *buf, Text value)
 		char *to = fx_reserve(buf, 4 * FX_WORD);
 
 		if (escapes) {
-			buf->len +=
-			    (size_t)(squeeze_escaping(to, word, value.ptr + at, valid, escapes) -
-			             to);
+			buf->len += (size_t)(squeeze_escaping(to, word, valid, escapes) - to);
 		} else {
 			store(to, word);
 			buf->len += fx_min(value.len - at, FX_WORD);
 		}
 	}
+}
+
+static char *
+scan_unescape(char *to, Text field)
+{
+	uint64_t coded = 0, zeros = 0, valid;
+
+	for (size_t at = 0; at < field.len; at += FX_WORD) {
+		Word word = load_from(field, at, &valid);
+		uint64_t starts = escape_starts(equal(word, '\\'), coded),
+		         codes = starts << 1 | coded;
+		uint64_t nul = equal(word, 'x') & codes;
+		uint64_t keep = valid & ~(starts | nul << 1 | nul << 2 | zeros);
+		Word plain = put(word, equal(word, 't') & codes, '\t');
+
+		plain = put(plain, equal(word, 'n') & codes, '\n');
+		plain = put(plain, equal(word, 'r') & codes, '\r');
+		squeeze(to, put(plain, nul, '\0'), keep);
+		to += count_bits(keep);
+		coded = starts >> 63;
+		zeros = nul >> 63 | nul >> 62;
+	}
+	return to;
+}
+
+/* Whether an escape is \x00, or \N as a whole field. An LF follows somewhere. */
+static inline bool
+is_long_or_null(const char *text, size_t code)
+{
+	const char *at = text + code;
+
+	if (*at == 'x')
+		return at[1] == '0' && at[2] == '0';
+	return *at == 'N' && (at[1] == '\t' || at[1] == '\n') &&
+	       (code == 1 || at[-2] == '\t' || at[-2] == '\n');
+}
+
+static size_t
+scan_valid_escapes(Text lines)
+{
+	uint64_t coded = 0, after_end = 1, valid;
+
+	for (size_t at = 0; at < lines.len; at += FX_WORD) {
+		Word word = load_from(lines, at, &valid);
+		uint64_t backslashes = equal(word, '\\'), ends = among(word, '\t', '\n', '\n');
+		uint64_t starts = escape_starts(backslashes, coded), codes = starts << 1 | coded;
+		uint64_t nulls =
+		    (starts & (ends << 1 | after_end)) << 1 & equal(word, 'N') & ends >> 1;
+		uint64_t known = backslashes | among(word, 't', 'n', 'r') | nulls;
+
+		for (uint64_t left = (codes & ~known) | (among(word, '\r', '\0', '\0') & valid);
+		     RARELY(left); left &= left - 1) {
+			bool code = codes & left & -left;
+
+			if (!code || !is_long_or_null(lines.ptr, at + first_bit(left)))
+				return at + first_bit(left) - code;
+		}
+		coded = starts >> 63;
+		after_end = ends >> 63;
+	}
+	return lines.len;
+}
+
+static void
+scan_quote(Buffer *buf, Text value, char quote)
+{
+	char *to = fx_reserve(buf, 2 * value.len + 2);
+	uint64_t valid;
+
+	*to++ = quote;
+	for (size_t at = 0; at < value.len; at += FX_WORD) {
+		Word word = load_from(value, at, &valid);
+		uint64_t quotes = equal(word, quote);
+
+		if (quotes) {
+			to = squeeze_prefixing(to, word, valid, quotes, quote);
+		} else {
+			store(to, word);
+			to += fx_min(value.len - at, FX_WORD);
+		}
+	}
+	*to++ = quote;
+	buf->len = (size_t)(to - buf->ptr);
 }
 
 static size_t
@@ -206,7 +301,8 @@ scan_classify(Text text, Classes classes)
 #define SCANNER(name) \
 	{ \
 		name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, \
-		    scan_escape, scan_offsets, scan_classify, scan_mark, scan_convert \
+		    scan_escape, scan_unescape, scan_valid_escapes, scan_quote, scan_offsets, \
+		    scan_classify, scan_mark, scan_convert \
 	}
 
 #endif

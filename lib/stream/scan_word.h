@@ -6,7 +6,7 @@
 #define FX_SCAN_WORD_H
 
 #if defined(__PCLMUL__)
-#include <wmmintrin.h>
+#include <immintrin.h>
 #endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -63,6 +63,14 @@ load_part(const char *bytes, size_t len)
 }
 #endif
 
+#ifndef HAVE_AMONG
+static inline uint64_t
+among(Word word, char a, char b, char c)
+{
+	return equal(word, a) | equal(word, b) | equal(word, c);
+}
+#endif
+
 #ifndef HAVE_PUT
 static inline Word
 put(Word word, uint64_t where, char byte)
@@ -105,27 +113,72 @@ list_bits(uint32_t *to, uint64_t mask, uint32_t base)
 }
 #endif
 
+/* Stores the kept bytes, with `prefix` before those that are flagged. Returns the end. */
+static ALWAYS_INLINE char *
+squeeze_prefixing(char *to, Word word, uint64_t keep, uint64_t flagged, char prefix)
+{
+#ifdef HAVE_SPREAD
+	/* spread puts the prefix before every byte of one half; most are then squeezed out. */
+	const uint64_t even = 0x5555555555555555;
+
+	for (int half = 0; half < 2; half++) {
+		uint64_t wanted =
+		    _pdep_u64(flagged >> 32 * half, even) | _pdep_u64(keep >> 32 * half, ~even);
+
+		squeeze(to, spread(word, half, prefix), wanted);
+		to += count_bits(wanted);
+	}
+#else
+	for (; keep; keep &= keep - 1) {
+		*to = prefix;
+		to += flagged >> first_bit(keep) & 1;
+		*to++ = ((char *)&word)[first_bit(keep)];
+	}
+#endif
+	return to;
+}
+
 /* The bytes that a stream escapes. */
 static inline uint64_t
 needing_escape(Word word)
 {
-	return equal(word, '\t') | equal(word, '\n') | equal(word, '\r') | equal(word, '\\') |
-	       equal(word, '\0');
+	return among(word, '\t', '\\', '\0') | equal(word, '\n') | equal(word, '\r');
 }
 
 /* Stores the kept bytes of a word, those in `escapes` escaped. Returns the end. */
 static ALWAYS_INLINE char *
-squeeze_escaping(char *to, Word word, const char *bytes, uint64_t keep, uint64_t escapes)
+squeeze_escaping(char *to, Word word, uint64_t keep, uint64_t escapes)
 {
-	for (; RARELY(escapes); escapes &= escapes - 1) {
-		uint64_t through = escapes ^ (escapes - 1), before = keep & through >> 1;
-
-		squeeze(to, word, before);
-		to = fx_escape_byte(to + count_bits(before), bytes[first_bit(escapes)]);
-		keep &= ~through;
+	if (!RARELY(escapes)) {
+		squeeze(to, word, keep);
+		return to + count_bits(keep);
 	}
-	squeeze(to, word, keep);
-	return to + count_bits(keep);
+	if (RARELY(equal(word, '\0') & escapes)) {
+		char bytes[FX_WORD];
+
+		for (store(bytes, word); keep; keep &= keep - 1)
+			if (escapes & keep & -keep)
+				to = fx_escape_byte(to, bytes[first_bit(keep)]);
+			else
+				*to++ = bytes[first_bit(keep)];
+		return to;
+	}
+
+	Word letters = put(word, equal(word, '\t') & escapes, 't');
+	letters = put(letters, equal(word, '\n') & escapes, 'n');
+	letters = put(letters, equal(word, '\r') & escapes, 'r');
+	return squeeze_prefixing(to, letters, keep, escapes, '\\');
+}
+
+/* Of a field's backslashes, those that start an escape. `coded` is 1 if the first byte ends one. */
+static inline uint64_t
+escape_starts(uint64_t backslashes, uint64_t coded)
+{
+	const uint64_t even = 0x5555555555555555;
+	uint64_t runs = backslashes & ~coded;
+	uint64_t even_runs = runs & ~(runs + (runs & ~(runs << 1) & even));
+
+	return (even_runs & even) | (runs & ~even_runs & ~even);
 }
 
 #endif

@@ -99,8 +99,7 @@ finds_where_utf8_goes_wrong(void **state)
 		fx_append(&buf, (Text){ "0123456789", below(2) * below(10) });
 
 		Text text = fx_contents(&buf);
-		EACH_SCANNER(scanner)
-		{
+		EACH_SCANNER (scanner) {
 			fx_use_scanner(scanner);
 			assert_int_equal(fx_valid_utf8(text), slow_valid_utf8(text));
 			assert_int_equal(
@@ -124,8 +123,7 @@ finds_replaces_and_escapes_bytes(void **state)
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, FX_COUNT(awkward), LONGEST);
 
-		EACH_SCANNER(scanner)
-		{
+		EACH_SCANNER (scanner) {
 			size_t nfound = scanner->find(text, set, found), n = 0;
 
 			slow.len = fast.len = 0;
@@ -150,6 +148,67 @@ finds_replaces_and_escapes_bytes(void **state)
 }
 
 static void
+unescapes_and_quotes(void **state)
+{
+	static const char *const pieces[] = { "\\", "\\\\", "\t", "\n", "\r", "", "\"", "t", "n",
+		"x00" };
+	Buffer buf = { 0 }, field = { 0 }, slow = { 0 }, fast = { 0 };
+
+	(void)state;
+	for (size_t round = 0; round < 4 * ROUNDS; round++) {
+		Text text = random_text(&buf, pieces, 1 + below(FX_COUNT(pieces)), LONGEST);
+
+		field.len = slow.len = 0;
+		fx_append_byte(&slow, '"');
+		for (size_t at = 0; at < text.len; at++) {
+			append_slowly_escaped(&field, text.ptr[at]);
+			fx_append(&slow,
+			    text.ptr[at] == '"' ? FX_TEXT("\"\"") : fx_slice(text, at, at + 1));
+		}
+		fx_append_byte(&slow, '"');
+		EACH_SCANNER (scanner) {
+			fast.len = 0;
+
+			char *value = fx_reserve(&fast, field.len);
+			assert_same(
+			    (Text){ value,
+			        (size_t)(scanner->unescape(value, fx_contents(&field)) - value) },
+			    text);
+			scanner->quote(&fast, text, '"');
+			assert_same(fx_contents(&fast), fx_contents(&slow));
+		}
+	}
+	free(buf.ptr);
+	free(field.ptr);
+	free(slow.ptr);
+	free(fast.ptr);
+}
+
+static void
+finds_the_first_bad_escape(void **state)
+{
+	static const char *const sound[] = { "\\\\", "\\t", "\\n", "\\r", "\\x00", "\t\\N\n",
+		"\n\\N\t\\N\t", "N", "\t" };
+	static const char *const wrong[] = { "\\q", "\\x01", "\\x0", "\\Nx", "\\!", "\\", "\r",
+		"" };
+	Buffer buf = { 0 };
+
+	(void)state;
+	for (size_t round = 0; round < 8 * ROUNDS; round++) {
+		size_t len = random_text(&buf, sound, FX_COUNT(sound), 200).len;
+		bool flawed = below(4) > 0;
+
+		if (flawed)
+			append_piece(&buf, wrong, FX_COUNT(wrong));
+		fx_append_byte(&buf, '\n');
+		EACH_SCANNER (scanner)
+			assert_int_equal(
+			    scanner->valid_escapes(fx_contents(&buf)), flawed ? len : buf.len);
+	}
+	free(buf.ptr);
+}
+
+static void
 indexes_every_field(void **state)
 {
 	Buffer buf = { 0 };
@@ -159,8 +218,7 @@ indexes_every_field(void **state)
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
 
-		EACH_SCANNER(scanner)
-		{
+		EACH_SCANNER (scanner) {
 			Survey survey = scanner->index(text, ends);
 			size_t nfields = 0, nlines = 0;
 
@@ -171,9 +229,9 @@ indexes_every_field(void **state)
 			}
 			assert_int_equal(survey.nfields, nfields);
 			assert_int_equal(survey.nlines, nlines);
-			assert_int_equal(survey.escaped, memchr(text.ptr, '\\', text.len) != NULL);
-			assert_true(survey.controls || !(memchr(text.ptr, '\r', text.len) ||
-			                                   memchr(text.ptr, '\0', text.len)));
+			assert_int_equal(survey.escaped, memchr(text.ptr, '\\', text.len) ||
+			                                     memchr(text.ptr, '\r', text.len) ||
+			                                     memchr(text.ptr, '\0', text.len));
 		}
 	}
 	free(buf.ptr);
@@ -291,8 +349,7 @@ frames_sound_tables_in_every_dialect(void **state)
 		Dialect dialect = random_dialect();
 
 		write_table(&csv, &expected, &dialect);
-		EACH_SCANNER(scanner)
-		{
+		EACH_SCANNER (scanner) {
 			fx_use_scanner(scanner);
 			assert_same(
 			    frame_all(&framed, fx_contents(&csv), dialect, (size_t)1 << below(12)),
@@ -317,8 +374,7 @@ frames_damaged_text_alike_however_it_arrives(void **state)
 		dialect.form_feed = below(5) == 0;
 		dialect.cr_is_text = below(5) == 0;
 		frame_all(&whole, text, dialect, FX_BLOCK);
-		EACH_SCANNER(scanner)
-		{
+		EACH_SCANNER (scanner) {
 			fx_use_scanner(scanner);
 			assert_same(frame_all(&pieces, text, dialect, (size_t)1 << below(9)),
 			    fx_contents(&whole));
@@ -335,6 +391,8 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_where_utf8_goes_wrong),
 		cmocka_unit_test(finds_replaces_and_escapes_bytes),
+		cmocka_unit_test(unescapes_and_quotes),
+		cmocka_unit_test(finds_the_first_bad_escape),
 		cmocka_unit_test(indexes_every_field),
 		cmocka_unit_test(frames_sound_tables_in_every_dialect),
 		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),

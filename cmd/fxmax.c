@@ -82,10 +82,10 @@ main(int argc, char **argv)
 	for (size_t i = 0; i < keys.count; i++)
 		keys.at[i].descending ^= !settings.least;
 
-	Top *top = fx_top(groups, keys, settings.places);
+	Top *top = fx_top(groups, &keys, settings.places);
 	keep_best(in, top, keys.at->name);
 	fx_free_top(top);
-	fx_free_keys(keys);
+	fx_free_keys(&keys);
 	free(groups.at);
 	in->close(in);
 	return fx_finish();

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "table/budget.h"
 #include "table/sorter.h"
 #include "value/key.h"
@@ -14,15 +12,15 @@ static const Command command = {
 };
 
 static void
-read_records(Reader *in, Keys keys, Sorter *sorter)
+read_records(Reader *in, Keys *keys, Sorter *sorter)
 {
-	Buffer key = { 0 };
+	for (Batch batch; fx_read(in, &batch);) {
+		const Text *encoded = fx_encode_rows(keys, &batch);
 
-	for (Batch batch; fx_read(in, &batch);)
 		for (size_t row = 0; row < batch.nrows; row++)
-			fx_sorter_put(sorter, (Item){ fx_encode_row(keys, &batch, row, &key),
-			                          fx_rows(&batch, row, row + 1) });
-	free(key.ptr);
+			fx_sorter_put(
+			    sorter, (Item){ encoded[row], fx_rows(&batch, row, row + 1) });
+	}
 }
 
 static void
@@ -49,10 +47,10 @@ main(int argc, char **argv)
 	Writer *out = fx_stream_out(in->header);
 	Sorter *sorter = fx_sorter(fx_budget());
 
-	read_records(in, keys, sorter);
+	read_records(in, &keys, sorter);
 	write_records(sorter, out);
 	fx_free_sorter(sorter);
-	fx_free_keys(keys);
+	fx_free_keys(&keys);
 	in->close(in);
 	return fx_finish();
 }

@@ -96,7 +96,7 @@ gives() {
 	succeeds 'fxgroup --profile <in.fx | fxwrite' 'column,kind,filled,distinct,least,greatest,commonest
 n,number,3,2,9,10,9
 d,date,3,2,2023-12-31,2024-02-01,2024-02-01
-t,text,4,3,10,"a\tb",9
+t,text,4,3,10,a\tb,9
 e,empty,0,0,,,\n'
 }
 

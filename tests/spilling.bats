@@ -22,8 +22,8 @@ random_table() {
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	random_table 1 15000 >a.fx
-	# The right side has the common key too, but too seldom for the product to be vast.
-	random_table 2 15000 | awk '$2 != "hot" || ++hot < 4' >b.fx
+	# The right side has the common and blank keys too, but too seldom for the product to be vast.
+	random_table 2 15000 | awk -F'\t' '++seen[$2] <= 8' >b.fx
 	random_table 3 70000 >large.fx
 	sqlite3 tables.db '.mode tabs' '.import a.fx a' '.import b.fx b' \
 		'CREATE INDEX a_key ON a (key); CREATE INDEX b_key ON b (key)'
@@ -187,9 +187,9 @@ agrees() {
 
 # bats test_tags=plain
 @test "without -S, the budget follows a limit on memory" {
-	local command rows='{ echo k && seq -f %060.0f 1000000; }'
-	eval "$rows" >in.fx
+	local command
+	{ echo k && seq 100000 400000 | sed "s/^/$(printf %0200d 0)/"; } >in.fx
 	for command in 'fxsort k' 'fxmax -g k k' 'fxgroup -g k' 'fxjoin -k k in.fx' 'fxfilter --distinct'; do
-		succeeds "(ulimit -v 60000 && $command) <in.fx | cmp - in.fx" ''
+		succeeds "(ulimit -v 50000 && $command) <in.fx | cmp - in.fx" ''
 	done
 }

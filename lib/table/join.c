@@ -9,7 +9,7 @@
 #include "table/spill.h"
 #include "table/table.h"
 
-enum { AHEAD = 8, CACHE_LINE = 64 };
+enum { AHEAD = 16 };
 
 /* Right rows have their places from here on, after any that a left row can have. */
 #define RIGHT_PLACES (UINT64_C(1) << 55)
@@ -202,10 +202,8 @@ join_batch(Join *join, const Batch *batch)
 		Text left = fx_fields(batch, i, 0, batch->ncols);
 		bool matched = rows && rows->matchable;
 
-		if (later) {
-			__builtin_prefetch(row_at(join, later->first));
-			__builtin_prefetch(row_at(join, later->first + CACHE_LINE));
-		}
+		if (later)
+			fx_prefetch(row_at(join, later->first), 2);
 		join->nunmatched += !matched;
 		if (stands_alone(join, matched))
 			put_joined(&join->out->buf, left, fx_contents(&join->no_tail));

@@ -34,6 +34,14 @@ fx_region_add(Region *region, size_t len)
 	return region->ptr + region->len - len;
 }
 
+/* Starts to load some lines of the cache, for use a little later. */
+static inline __attribute__((always_inline)) void
+fx_prefetch(const void *start, size_t nlines)
+{
+	for (size_t line = 0; line < nlines; line++)
+		__builtin_prefetch((const char *)start + 64 * line);
+}
+
 static inline size_t
 fx_round_up(size_t size, size_t power_of_two)
 {

@@ -4,7 +4,7 @@
 #include "table/packed.h"
 #include "table/region.h"
 
-enum { AHEAD = 12, CACHE_LINE = 64, SMALLEST_BLOCK = 1024, BLOCKS_IN_BUDGET = 512 };
+enum { AHEAD = 16, SMALLEST_BLOCK = 1024, BLOCKS_IN_BUDGET = 512 };
 
 typedef struct {
 	Spill spill;
@@ -83,9 +83,7 @@ next_held(Sorter *sorter, Item *item)
 	if (next == count)
 		return false;
 	if (next + AHEAD < count)
-		for (size_t line = 0; line < 3; line++)
-			__builtin_prefetch(
-			    sorter->items.ptr + refs[next + AHEAD].offset + line * CACHE_LINE);
+		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, 3);
 	*item = fx_unpack(sorter->items.ptr + refs[sorter->next++].offset);
 	return true;
 }

@@ -10,7 +10,7 @@
 
 #include "table/table.h"
 
-enum { FIRST_BITS = 8, AHEAD = 16 };
+enum { FIRST_BITS = 8, AHEAD = 32 };
 
 typedef struct {
 	uint32_t hash; /* never 0, unless the slot is free */
@@ -210,7 +210,7 @@ look_ahead(const Table *table, const Lookup *lookup, size_t i)
 	const char *value = fx_table_value(table, slot[slot->hash != hash].id);
 
 	__builtin_prefetch(value);
-	__builtin_prefetch(value + table->value_size + lookup->keys[i + AHEAD].len);
+	__builtin_prefetch(value + entry_size(table, lookup->keys[i + AHEAD].len) - 1);
 }
 
 void

@@ -9,6 +9,8 @@
 #include "table/table.h"
 #include "table/top.h"
 
+enum { AHEAD = 8 };
+
 typedef struct {
 	uint64_t lead;
 	uint64_t arrival; /* from 1; 0 while the place is free */
@@ -23,18 +25,19 @@ typedef struct {
 
 struct Top {
 	Columns columns;
-	Keys keys;
+	Keys *keys;
 	uint64_t places, narrived;
 	Table groups;
 	Region items, heaps;
 	Lookup lookup;
-	Buffer key;
+	uint32_t *contenders;
+	size_t contenders_cap;
 	Overflow overflow;
 	uint64_t nspilled; /* groups */
 };
 
 Top *
-fx_top(Columns groups, Keys keys, uint64_t places)
+fx_top(Columns groups, Keys *keys, uint64_t places)
 {
 	Top *top = fx_alloc(1, sizeof *top);
 
@@ -180,6 +183,31 @@ spill_groups(Top *top)
 	forget_groups(top);
 }
 
+/* The rows that their leads do not rule out. It does not branch, since none could be foreseen. */
+static size_t
+find_contenders(Top *top, const Text *keys, size_t nrows)
+{
+	uint32_t *rows = top->contenders =
+	    fx_grow(top->contenders, &top->contenders_cap, nrows, sizeof *rows);
+	size_t count = 0;
+
+	for (size_t row = 0; row < nrows; row++) {
+		const Group *group = top->lookup.values[row];
+
+		rows[count] = (uint32_t)row;
+		count += (*keys[row].ptr != FX_BLANK_KEY) &
+		         ((heap_size(top, group) < top->places) |
+		             (fx_lead(keys[row]) <= group->worst.lead));
+	}
+	return count;
+}
+
+static inline __attribute__((always_inline)) void
+fetch_worst(const Top *top, const Group *group)
+{
+	fx_prefetch(top->items.ptr + group->worst.item.offset, 3);
+}
+
 void
 fx_top_offer(Top *top, const Batch *batch)
 {
@@ -187,11 +215,16 @@ fx_top_offer(Top *top, const Batch *batch)
 		spill_groups(top);
 	fx_lookup_rows(&top->lookup, batch, top->columns);
 	fx_table_add_all(&top->groups, &top->lookup);
-	for (size_t row = 0; row < batch->nrows; row++) {
-		Text key = fx_encode_row(top->keys, batch, row, &top->key);
 
-		if (*key.ptr != FX_BLANK_KEY)
-			offer(top, top->lookup.values[row], key, fx_rows(batch, row, row + 1));
+	const Text *keys = fx_encode_rows(top->keys, batch);
+	size_t ncontenders = find_contenders(top, keys, batch->nrows);
+
+	for (size_t i = 0; i < ncontenders; i++) {
+		size_t row = top->contenders[i];
+
+		if (i + AHEAD < ncontenders)
+			fetch_worst(top, top->lookup.values[top->contenders[i + AHEAD]]);
+		offer(top, top->lookup.values[row], keys[row], fx_rows(batch, row, row + 1));
 	}
 }
 
@@ -238,6 +271,6 @@ fx_free_top(Top *top)
 	forget_groups(top);
 	fx_free_lookup(&top->lookup);
 	fx_free_overflow(&top->overflow);
-	free(top->key.ptr);
+	free(top->contenders);
 	free(top);
 }

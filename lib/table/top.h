@@ -7,7 +7,7 @@
 typedef struct Top Top;
 
 /* A record whose first key is blank takes no place. Of equal records, the earlier is first. */
-Top *fx_top(Columns groups, Keys, uint64_t places);
+Top *fx_top(Columns groups, Keys *, uint64_t places);
 void fx_top_offer(Top *, const Batch *);
 
 /* Writes the groups in the order first seen. Returns how many had no record to write. */

@@ -125,9 +125,11 @@ fx_free_key(Key *key)
 }
 
 void
-fx_free_keys(Keys keys)
+fx_free_keys(Keys *keys)
 {
-	for (size_t i = 0; i < keys.count; i++)
-		fx_free_key(keys.at + i);
-	free(keys.at);
+	for (size_t i = 0; i < keys->count; i++)
+		fx_free_key(keys->at + i);
+	free(keys->at);
+	free(keys->rows);
+	free(keys->encoded.ptr);
 }

@@ -43,15 +43,19 @@ void fx_free_key(Key *);
 typedef struct {
 	Key *at;
 	size_t count;
+
+	Text *rows;
+	size_t rows_cap;
+	Buffer encoded;
 } Keys;
 
 /* From a command's arguments, which must last. A bad one is an error. */
 Keys fx_keys(Header, char *const *arguments, size_t count);
 
-/* Every key of a row. It lies in `space`, and FX_SLACK follows it. A bad value is fatal. */
-Text fx_encode_row(Keys, const Batch *, size_t row, Buffer *space);
+/* All the keys of each row, until the next call. FX_SLACK follows each. A bad value is fatal. */
+const Text *fx_encode_rows(Keys *, const Batch *);
 
-void fx_free_keys(Keys);
+void fx_free_keys(Keys *);
 
 static inline int
 fx_compare_bytes(Text a, Text b)

@@ -59,11 +59,13 @@ put_number(char *to, uint64_t number, size_t nbytes)
 }
 
 static inline char *
-encode_text(char *to, Text value)
+encode_text(char *to, Text value, bool descending)
 {
+	uint8_t flip = descending ? UINT8_MAX : 0;
+
 	for (size_t at = 0; at < value.len; at += sizeof(Bytes))
-		*(Bytes *)(to + at) = *(const Bytes *)(value.ptr + at) + 1;
-	to[value.len] = 0;
+		*(Bytes *)(to + at) = (*(const Bytes *)(value.ptr + at) + 1) ^ flip;
+	to[value.len] = (char)flip;
 	return to + value.len + 1;
 }
 
@@ -112,8 +114,8 @@ close_up(uint64_t bytes)
  * The same as encode_numeral, without a loop, for the commonest spelling: up to 15 digits, perhaps
  * with a minus and a point. NULL for anything else, and for zero.
  */
-static inline char *
-encode_short_number(char *start, Text value)
+static inline __attribute__((always_inline)) char *
+encode_short_number(char *start, Text value, bool descending)
 {
 	const uint64_t ones = UINT64_MAX / 15;
 	bool negative = *value.ptr == '-';
@@ -144,7 +146,7 @@ encode_short_number(char *start, Text value)
 
 	size_t nzeros = (size_t)__builtin_clzll(digits) / 4;
 	size_t ndigits = 16 - nzeros - (size_t)__builtin_ctzll(digits) / 4;
-	uint64_t sign = negative ? UINT64_MAX : 0;
+	uint64_t sign = negative != descending ? UINT64_MAX : 0;
 
 	*start = (char)((UNIT + nwhole - nzeros) ^ sign);
 	put_number(start + 1, ((digits << 4 * nzeros) + (ones << 4 * (16 - ndigits))) ^ sign, 8);
@@ -252,11 +254,11 @@ encode_untyped(char *to, Key *key, Text value)
 	}
 	if (type != key->found)
 		return refuse_mix(key, value);
-	return type == FX_KEY_TEXT ? encode_text(to, value) : encode_numeral(to, &numeral);
+	return type == FX_KEY_TEXT ? encode_text(to, value, false) : encode_numeral(to, &numeral);
 }
 
 static char *
-encode_any(char *to, Key *key, Text value)
+encode_ascending(char *to, Key *key, Text value)
 {
 	const char *reason;
 	Numeral numeral;
@@ -272,42 +274,62 @@ encode_any(char *to, Key *key, Text value)
 	return reason ? refuse(key, value, reason, "") : encode_date(to, date);
 }
 
-static inline char *
+/* Any value but a blank, the slow way. */
+static __attribute__((noinline)) char *
+encode_any(char *to, Key *key, Text value)
+{
+	char *end = encode_ascending(to, key, value);
+
+	if (end && key->descending)
+		invert(to, end);
+	return end;
+}
+
+static inline __attribute__((always_inline)) char *
 encode(char *to, Key *key, Text value)
 {
 	char *end = NULL;
 
-	if (key->type == FX_KEY_NUMBER || key->found == FX_KEY_NUMBER)
-		end = encode_short_number(to, value);
+	if (value.len == 0)
+		end = put_number(to, (uint8_t)FX_BLANK_KEY, 1);
+	else if (key->type == FX_KEY_NUMBER || key->found == FX_KEY_NUMBER)
+		end = encode_short_number(to, value, key->descending);
 	else if (key->type == FX_KEY_TEXT ||
 	         (key->found == FX_KEY_TEXT && is_surely_text(key, value)))
-		end = encode_text(to, value);
+		end = encode_text(to, value, key->descending);
 	return end ? end : encode_any(to, key, value);
 }
 
-inline const char *
+const char *
 fx_encode_key(Key *key, Text value, Buffer *buf)
 {
-	if (value.len == 0) {
-		fx_append_byte(buf, FX_BLANK_KEY);
-		return NULL;
-	}
+	char *end = encode(fx_reserve(buf, value.len + OVERHEAD), key, value);
 
-	char *start = fx_reserve(buf, value.len + OVERHEAD), *end = encode(start, key, value);
 	if (!end)
 		return key->message;
-	if (key->descending)
-		invert(start, end);
-	buf->len += (size_t)(end - start);
+	buf->len = (size_t)(end - buf->ptr);
 	return NULL;
 }
 
-Text
-fx_encode_row(Keys keys, const Batch *batch, size_t row, Buffer *space)
+const Text *
+fx_encode_rows(Keys *keys, const Batch *batch)
 {
-	space->len = 0;
-	for (Key *key = keys.at; key < keys.at + keys.count; key++)
-		if (fx_encode_key(key, fx_value(batch, row, key->col), space))
-			fx_die_at(fx_origin(batch, row), "%s", key->message);
-	return fx_contents(space);
+	Key *first = keys->at, *last = first + keys->count - 1;
+	size_t room = 0;
+
+	for (const Key *key = first; key <= last; key++)
+		for (size_t row = 0; row < batch->nrows; row++)
+			room += fx_field(batch, row, key->col).len + OVERHEAD;
+	keys->rows = fx_grow(keys->rows, &keys->rows_cap, batch->nrows, sizeof *keys->rows);
+
+	char *to = fx_reserve(&keys->encoded, room);
+	for (size_t row = 0; row < batch->nrows; row++) {
+		const char *start = to;
+
+		for (Key *key = first; key <= last; key++)
+			if (!(to = encode(to, key, fx_value(batch, row, key->col))))
+				fx_die_at(fx_origin(batch, row), "%s", key->message);
+		keys->rows[row] = (Text){ start, (size_t)(to - start) };
+	}
+	return keys->rows;
 }

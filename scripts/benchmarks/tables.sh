@@ -32,7 +32,7 @@ memory 128
 
 job join 4 'join to 200,000 records'
 fx 'fxread $data/main.csv | fxjoin -k key $data/keys.csv | fxwrite'
-duck "FROM $main JOIN read_csv('$data/keys.csv', all_varchar = true) USING (key)"
+duck "FROM $main a JOIN read_csv('$data/keys.csv', all_varchar = true) b USING (key)"
 peer xsv 'xsv join key $data/main.csv key $data/keys.csv' 'xsv select 1-10,12-'
 answer "$sorted"
 

@@ -46,8 +46,8 @@ struct Split {
 	Columns added;  /* the pieces that become columns */
 	size_t surplus; /* the piece that takes it, or FX_NONE */
 	Regex *regex;
-	uint32_t *cuts; /* where each separator ends */
-	size_t cuts_cap;
+	uint32_t *ends; /* of the pieces of one value */
+	size_t ends_cap;
 
 	Columns listed, others; /* for --unpivot */
 	Text *labels;           /* the names of the listed columns, as fields */
@@ -108,36 +108,27 @@ put_piece(Buffer *buf, Text piece, bool plain)
 		fx_put_value(buf, piece);
 }
 
-static void
+static inline void
 put_with_pieces(const Split *split, const Batch *batch, size_t row, Text value, Buffer *buf)
 {
 	bool plain = value.ptr == fx_field(batch, row, split->col).ptr;
+	const Text *pieces = split->pieces;
+	Columns added = split->added;
 
 	fx_put_fields(buf, fx_fields(batch, row, 0, batch->ncols));
-	for (size_t i = 0; i < split->added.count; i++)
-		put_piece(buf, split->pieces[split->added.at[i]], plain);
+	for (size_t i = 0; i < added.count; i++)
+		put_piece(buf, pieces[added.at[i]], plain);
 	fx_end_record(buf);
 }
 
-/* Piece i is then from cuts[i] up to a separator before cuts[i + 1]. Returns their number. */
-static size_t
+/* Returns the number of pieces. */
+static inline size_t
 cut(Split *split, Text value)
 {
-	Text separator = options.separator, rest = value;
-	size_t count = 0;
-
-	if (split->cuts_cap < value.len + 2)
-		split->cuts =
-		    fx_grow(split->cuts, &split->cuts_cap, value.len + 2, sizeof *split->cuts);
-	split->cuts[0] = 0;
-	for (const char *found; (found = fx_find_text(rest, separator));) {
-		size_t next = (size_t)(found - value.ptr) + separator.len;
-
-		split->cuts[++count] = (uint32_t)next;
-		rest = fx_slice(value, next, value.len);
-	}
-	split->cuts[++count] = (uint32_t)(value.len + separator.len);
-	return count;
+	if (split->ends_cap <= value.len)
+		split->ends =
+		    fx_grow(split->ends, &split->ends_cap, value.len + 1, sizeof *split->ends);
+	return fx_cut(value, options.separator, split->ends);
 }
 
 static Text
@@ -145,7 +136,8 @@ pieces_between(const Split *split, Text value, size_t from, size_t to)
 {
 	if (!value.ptr)
 		return FX_NULL;
-	return fx_slice(value, split->cuts[from], split->cuts[to] - options.separator.len);
+	return fx_slice(value, from > 0 ? split->ends[from - 1] + options.separator.len : 0,
+	    split->ends[to - 1]);
 }
 
 static void

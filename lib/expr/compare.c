@@ -96,7 +96,7 @@ order_text_and_number(const Node *node, Rows rows, const Vector *in, Vector *out
 	for (size_t i = 0; i < rows.count; i++) {
 		Decimal a, b = in[1].numbers[i];
 
-		if (fx_parse_short_decimal(in[0].texts[i], &a) && !fx_is_null_decimal(b))
+		if (fx_parse_field_decimal(in[0].texts[i], &a) && !fx_is_null_decimal(b))
 			out->truths[i] = holds(relation, fx_compare_decimals(a, b));
 		else
 			out->truths[i] = numeral_relates(node, rows, i, in[0].texts[i], b);
@@ -129,7 +129,7 @@ order_cells(const Node *node, Rows rows, const Vector *in, Vector *out)
 		Text a = in[0].texts[i], b = in[1].texts[i];
 		Decimal x, y;
 
-		if (fx_parse_short_decimal(a, &x) && fx_parse_short_decimal(b, &y))
+		if (fx_parse_field_decimal(a, &x) && fx_parse_field_decimal(b, &y))
 			out->truths[i] = holds(node->mode, fx_compare_decimals(x, y));
 		else
 			out->truths[i] = cells_relate(node, rows, i, a, b);

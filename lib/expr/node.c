@@ -9,20 +9,18 @@ enum { MAX_NODES = 1 << 20 };
 static void
 repeat_constant(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
-	const Node value = *node;
-
 	(void)in;
-	if (value.kind == FX_NUMBER)
+	if (node->kind == FX_NUMBER)
 		for (size_t i = 0; i < rows.count; i++)
-			out->numbers[i] = value.number;
-	else if (value.kind == FX_DATE)
+			out->numbers[i] = node->number;
+	else if (node->kind == FX_DATE)
 		for (size_t i = 0; i < rows.count; i++)
-			out->dates[i] = value.date;
-	else if (value.kind == FX_TRUTH)
-		memset(out->truths, value.truth, rows.count);
+			out->dates[i] = node->date;
+	else if (node->kind == FX_TRUTH)
+		memset(out->truths, node->truth, rows.count);
 	else
 		for (size_t i = 0; i < rows.count; i++)
-			out->texts[i] = value.text;
+			out->texts[i] = node->text;
 }
 
 static void
@@ -52,7 +50,7 @@ text_to_number(const Node *node, Rows rows, const Vector *in, Vector *out)
 		Text text = in->texts[i];
 		const char *reason;
 
-		if (fx_parse_short_decimal(text, &out->numbers[i]))
+		if (fx_parse_field_decimal(text, &out->numbers[i]))
 			continue;
 		out->numbers[i] = FX_NULL_DECIMAL;
 		if (fx_trim(text).len > 0 &&

@@ -3,7 +3,7 @@
 
 typedef const char *Operation(Decimal, Decimal, Decimal *);
 
-static inline __attribute__((always_inline)) void
+FX_HOT void
 operate(const Node *node, Rows rows, const Vector *in, Vector *out, Operation *operation,
     const char *result)
 {
@@ -87,6 +87,9 @@ static void
 read_money(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	for (size_t i = 0; i < rows.count; i++) {
+		if (node->mode == '.' && fx_parse_field_decimal(in->texts[i], &out->numbers[i]))
+			continue;
+
 		const char *reason =
 		    fx_parse_money(in->texts[i], (char)node->mode, &out->numbers[i]);
 

@@ -57,7 +57,18 @@ turn_case(uint64_t word, unsigned first)
 static char *
 write_in_case(char *to, Text text, bool upper)
 {
-	for (size_t at = 0; at < text.len;) {
+	unsigned first = upper ? 'a' : 'A';
+	size_t at = 0;
+
+	for (uint64_t words[2]; at < text.len; at += sizeof words) {
+		memcpy(words, text.ptr + at, sizeof words);
+		if ((words[0] | words[1]) & FX_EACH_BYTE(0x80))
+			break;
+		words[0] = turn_case(words[0], first);
+		words[1] = turn_case(words[1], first);
+		memcpy(to + at, words, sizeof words);
+	}
+	for (to += fx_min(at, text.len); at < text.len;) {
 		uint64_t word = fx_word_at(text, at);
 		size_t len = fx_min(text.len - at, 8);
 		int32_t character;
@@ -66,7 +77,7 @@ write_in_case(char *to, Text text, bool upper)
 			for (len = 0; !(text.ptr[at + len] & 0x80);)
 				len++;
 		if (len > 0) {
-			word = turn_case(word & FX_EACH_BYTE(0x7F), upper ? 'a' : 'A');
+			word = turn_case(word & FX_EACH_BYTE(0x7F), first);
 			memcpy(to, &word, 8);
 			to += len, at += len;
 			continue;

@@ -5,9 +5,6 @@
 #include "value/date.h"
 #include "value/digits.h"
 
-#define FX_FIRST_SECOND (-719162 * (int64_t)FX_DAY)
-#define FX_LAST_SECOND (2932897 * (int64_t)FX_DAY - 1)
-
 enum { FX_NANO_DIGITS = 9 };
 
 static inline bool
@@ -30,6 +27,15 @@ static inline bool
 fx_in_calendar(int64_t seconds)
 {
 	return seconds >= FX_FIRST_SECOND && seconds <= FX_LAST_SECOND;
+}
+
+/* Two digits as a number, or else one that is far out of any range. */
+static inline int
+fx_pair_at(const char *at)
+{
+	unsigned tens = (unsigned)(uint8_t)at[0] - '0', ones = (unsigned)(uint8_t)at[1] - '0';
+
+	return tens <= 9 && ones <= 9 ? (int)(10 * tens + ones) : -100000;
 }
 
 bool fx_take_fraction(Text *, Date *);        /* the digits after the point of a second */
@@ -77,6 +83,8 @@ typedef struct {
 struct DateFormat {
 	DateItem *items;
 	size_t nitems, cap;
+	size_t
+	    fixed_len;   /* of a date at full width, if that is only literals and pairs of digits */
 	uint32_t fields; /* a bit for each that it has */
 	int first_year;  /* of the hundred that a short year can be */
 	uint8_t parts;

@@ -2,6 +2,8 @@
 #ifndef FX_CHARACTERS_H
 #define FX_CHARACTERS_H
 
+#include <endian.h>
+
 #include "stream/text.h"
 
 #define FX_EACH_BYTE(byte) (0x0101010101010101U * (byte))
@@ -69,6 +71,47 @@ fx_same_text(Text a, Text b)
 
 	bool begins_alike = ((fx_word_at(a, 0) ^ fx_word_at(b, 0)) | (a.len ^ b.len)) == 0;
 	return b.len <= 8 ? begins_alike : begins_alike && memcmp(a.ptr, b.ptr, b.len) == 0;
+}
+
+enum { FX_STRIDE = 32 };
+
+/* A bit for each of the FX_STRIDE bytes from an offset that is this byte, and is in the text. */
+static inline uint32_t
+fx_places_of(char byte, Text text, size_t at)
+{
+	const uint64_t low = FX_EACH_BYTE(0x7F), wanted = FX_EACH_BYTE((uint8_t)byte);
+	uint64_t places = 0, word;
+
+#pragma GCC unroll 4
+	for (size_t i = 0; i < FX_STRIDE; i += sizeof word) {
+		memcpy(&word, text.ptr + at + i, sizeof word);
+		word = le64toh(word) ^ wanted;
+		places |= ~(((word & low) + low) | word | low) * 0x0002040810204081 >> 56 << i;
+	}
+	return (uint32_t)(places & ((1ULL << fx_min(text.len - at, FX_STRIDE)) - 1));
+}
+
+/* Puts where each separator starts, and then the end of the text. Returns how many that is. */
+static inline size_t
+fx_cut(Text text, Text separator, uint32_t *ends)
+{
+	size_t count = 0, free_from = 0;
+
+	for (size_t at = 0; at < text.len; at += FX_STRIDE) {
+		for (uint32_t bits = fx_places_of(*separator.ptr, text, at); bits;
+		     bits &= bits - 1) {
+			size_t found = at + (size_t)__builtin_ctz(bits);
+
+			if (separator.len == 1 ||
+			    (found >= free_from &&
+			        fx_starts(fx_slice(text, found, text.len), separator))) {
+				ends[count++] = (uint32_t)found;
+				free_from = found + separator.len;
+			}
+		}
+	}
+	ends[count] = (uint32_t)text.len;
+	return count + 1;
 }
 
 /* Where a part that is not empty first occurs, or NULL. The part needs no slack. */

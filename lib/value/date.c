@@ -3,43 +3,10 @@
 
 #include "value/calendar.h"
 
-/* Years are reckoned from March, so that a leap day comes last. */
-enum { DAYS_TO_1970 = 719468, DAYS_IN_400_YEARS = 146097, DAYS_IN_4_YEARS = 1461 };
-
 const char *const fx_month_names[] = { "January", "February", "March", "April", "May", "June",
 	"July", "August", "September", "October", "November", "December" };
 const char *const fx_weekday_names[] = { "Monday", "Tuesday", "Wednesday", "Thursday", "Friday",
 	"Saturday", "Sunday" };
-
-int64_t
-fx_days_of(Civil c)
-{
-	unsigned year = (unsigned)(c.year - (c.month <= 2));
-	unsigned month = (unsigned)(c.month + (c.month <= 2 ? 9 : -3));
-	unsigned before = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
-
-	return (int64_t)before + c.day - 1 - DAYS_TO_1970;
-}
-
-Civil
-fx_civil(int64_t days)
-{
-	unsigned quarters = 4 * (unsigned)(days + DAYS_TO_1970) + 3;
-	unsigned in_century = quarters % DAYS_IN_400_YEARS | 3;
-	unsigned year = 100 * (quarters / DAYS_IN_400_YEARS) + in_century / DAYS_IN_4_YEARS;
-	unsigned in_year = in_century % DAYS_IN_4_YEARS / 4;
-	unsigned month = (5 * in_year + 2) / 153;
-
-	return (Civil){ (int)year + (month >= 10), (int)month + (month >= 10 ? -9 : 3),
-		(int)(in_year - (153 * month + 2) / 5) + 1 };
-}
-
-int64_t
-fx_day_of(Date date)
-{
-	return (int64_t)((uint64_t)(date.seconds - FX_FIRST_SECOND) / FX_DAY) +
-	       FX_FIRST_SECOND / FX_DAY;
-}
 
 const char *
 fx_add_days(Date date, int64_t days, Date *later)
@@ -50,21 +17,12 @@ fx_add_days(Date date, int64_t days, Date *later)
 	return NULL;
 }
 
-/* Two digits as a number, or else one that is far out of any range. */
-static inline int
-pair_at(const char *at)
-{
-	unsigned tens = (unsigned)(uint8_t)at[0] - '0', ones = (unsigned)(uint8_t)at[1] - '0';
-
-	return tens <= 9 && ones <= 9 ? (int)(10 * tens + ones) : -100000;
-}
-
 static bool
 take_pair(Text *text, int most, int *value)
 {
 	if (text->len < 2)
 		return false;
-	*value = pair_at(fx_take_bytes(text, 2).ptr);
+	*value = fx_pair_at(fx_take_bytes(text, 2).ptr);
 	return *value >= 0 && *value <= most;
 }
 
@@ -138,8 +96,8 @@ fx_parse_iso(Text text, Date *date)
 	if (text.len < day_len || text.ptr[4] != '-' || text.ptr[7] != '-')
 		return not_iso;
 
-	Civil civil = { 100 * pair_at(text.ptr) + pair_at(text.ptr + 2), pair_at(text.ptr + 5),
-		pair_at(text.ptr + 8) };
+	Civil civil = { 100 * fx_pair_at(text.ptr) + fx_pair_at(text.ptr + 2),
+		fx_pair_at(text.ptr + 5), fx_pair_at(text.ptr + 8) };
 	if (!fx_is_day(civil))
 		return (civil.year | civil.month | civil.day) < 0 ? not_iso
 		                                                  : "is no day of the calendar";

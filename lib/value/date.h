@@ -32,9 +32,42 @@ typedef struct {
 	int year, month, day;
 } Civil;
 
-int64_t fx_days_of(Civil);
-Civil fx_civil(int64_t days);
-int64_t fx_day_of(Date);
+#define FX_FIRST_SECOND (-719162 * (int64_t)FX_DAY)
+#define FX_LAST_SECOND (2932897 * (int64_t)FX_DAY - 1)
+
+/* Years are reckoned from March, so that a leap day comes last. */
+enum { FX_DAYS_TO_1970 = 719468, FX_DAYS_IN_400_YEARS = 146097, FX_DAYS_IN_4_YEARS = 1461 };
+
+static inline int64_t
+fx_days_of(Civil c)
+{
+	unsigned year = (unsigned)(c.year - (c.month <= 2));
+	unsigned month = (unsigned)(c.month + (c.month <= 2 ? 9 : -3));
+	unsigned before = 365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5;
+
+	return (int64_t)before + c.day - 1 - FX_DAYS_TO_1970;
+}
+
+static inline Civil
+fx_civil(int64_t days)
+{
+	unsigned quarters = 4 * (unsigned)(days + FX_DAYS_TO_1970) + 3;
+	unsigned in_century = quarters % FX_DAYS_IN_400_YEARS | 3;
+	unsigned year = 100 * (quarters / FX_DAYS_IN_400_YEARS) + in_century / FX_DAYS_IN_4_YEARS;
+	unsigned in_year = in_century % FX_DAYS_IN_4_YEARS / 4;
+	unsigned month = (5 * in_year + 2) / 153;
+
+	return (Civil){ (int)year + (month >= 10), (int)month + (month >= 10 ? -9 : 3),
+		(int)(in_year - (153 * month + 2) / 5) + 1 };
+}
+
+static inline int64_t
+fx_day_of(Date date)
+{
+	return (int64_t)((uint64_t)(date.seconds - FX_FIRST_SECOND) / FX_DAY) +
+	       FX_FIRST_SECOND / FX_DAY;
+}
+
 const char *fx_add_days(Date, int64_t days, Date *later);
 
 /*

@@ -1,7 +1,7 @@
 /* Compiling date formats, and writing dates by them. */
 #include <stdlib.h>
 
-#include "stream/command.h"
+#include "stream/stream.h"
 #include "value/calendar.h"
 
 enum { POSIX_FIRST_YEAR = 1969, ITEM_BYTES = 16 };
@@ -157,6 +157,21 @@ settle_parts(DateFormat *format)
 	return format->parts ? NULL : "has neither a year nor an hour";
 }
 
+static size_t
+fixed_len(const DateFormat *format)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; i < format->nitems; i++) {
+		DateItem item = format->items[i];
+
+		if (item.field != FX_LITERAL && (item.field >= FX_NUMERIC_FIELDS || item.width % 2))
+			return FX_NONE;
+		len += item.width;
+	}
+	return len;
+}
+
 DateFormat *
 fx_date_format(Text text, DateUse use, const char **reason)
 {
@@ -172,6 +187,7 @@ fx_date_format(Text text, DateUse use, const char **reason)
 		fx_free_date_format(format);
 		return NULL;
 	}
+	format->fixed_len = fixed_len(format);
 	format->misspelt = fx_format("is not a date in the format %s", fx_show(text));
 	format->impossible = fx_format("is no real date or time in the format %s", fx_show(text));
 	return format;

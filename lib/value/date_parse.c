@@ -54,9 +54,11 @@ take_epoch(Text *text, int64_t *seconds)
 }
 
 static bool
-take_other(Text *text, DateItem item, Reading *reading)
+take_item(Text *text, DateItem item, Reading *reading)
 {
 	switch (item.field) {
+	case FX_LITERAL:
+		return take_literal(text, item.byte);
 	case FX_MONTH_NAME:
 		return (reading->values[FX_MONTH] = fx_take_month(text)) > 0;
 	case FX_WEEKDAY_NAME:
@@ -69,8 +71,10 @@ take_other(Text *text, DateItem item, Reading *reading)
 		       take_literal(text, 'M');
 	case FX_ZONE:
 		return fx_take_zone(text, &reading->east);
-	default:
+	case FX_EPOCH:
 		return take_epoch(text, &reading->date.seconds);
+	default:
+		return take_number(text, item, &reading->values[item.field]);
 	}
 }
 
@@ -114,41 +118,55 @@ add_time(const DateFormat *format, Reading *reading)
 	return fx_in_calendar(date->seconds);
 }
 
+/* The usual case, with each item at a known place. Failing it, read_items has the last word. */
+static bool
+read_fixed(const DateFormat *format, const char *at, Reading *reading)
+{
+	const DateItem *item = format->items, *end = item + format->nitems;
+
+	for (; item < end; at += item++->width) {
+		if (item->field == FX_LITERAL) {
+			if (*at != item->byte)
+				return false;
+			continue;
+		}
+
+		int value = fx_pair_at(at);
+		if (item->width == 4)
+			value = 100 * value + fx_pair_at(at + 2);
+		if (value < 0)
+			return false;
+		reading->values[item->field] = value;
+	}
+	return true;
+}
+
+static bool
+read_items(const DateFormat *format, Text text, Reading *reading)
+{
+	for (size_t i = 0; i < format->nitems; i++)
+		if (!take_item(&text, format->items[i], reading))
+			return false;
+	return text.len == 0;
+}
+
 const char *
 fx_parse_date(const DateFormat *format, Text text, Date *date)
 {
-	Reading reading = {
-		.values = { [FX_YEAR] = 1970,
-		    [FX_MONTH] = 1,
-		    [FX_DAY_OF_MONTH] = 1,
-		    [FX_HOUR_OF_12] = 12,
-		    [FX_WEEKDAY] = -1 },
-		.date.parts = format->parts,
-	};
+	static const Reading defaults = { .values = { [FX_YEAR] = 1970,
+		                              [FX_MONTH] = 1,
+		                              [FX_DAY_OF_MONTH] = 1,
+		                              [FX_HOUR_OF_12] = 12,
+		                              [FX_WEEKDAY] = -1 } };
+	Reading reading = defaults;
 
-	text = fx_trim(text);
-	for (size_t i = 0; i < format->nitems; i++) {
-		DateItem item = format->items[i];
-		bool taken;
-
-		if (item.field < FX_NUMERIC_FIELDS) {
-			taken = take_number(&text, item, &reading.values[item.field]);
-		} else if (item.field == FX_LITERAL) {
-			taken = take_literal(&text, item.byte);
-		} else {
-			Text rest = text; /* so that `text` can stay in registers */
-
-			taken = take_other(&rest, item, &reading);
-			text = rest;
-		}
-		if (!taken)
-			return format->misspelt;
-	}
-	if (text.len > 0)
+	if (!(text.len == format->fixed_len && read_fixed(format, text.ptr, &reading)) &&
+	    !read_items(format, fx_trim(text), &reading))
 		return format->misspelt;
 	if (!add_day(format, &reading) ||
 	    (format->parts & FX_HAS_TIME && !add_time(format, &reading)))
 		return format->impossible;
-	*date = reading.date;
+	*date = (Date){ reading.date.seconds, reading.date.nanos, format->parts,
+		reading.date.decimals };
 	return NULL;
 }

@@ -3,8 +3,6 @@
 
 enum { QUOTIENT_DIGITS = 16 };
 
-__extension__ typedef unsigned __int128 Magnitude;
-
 #define TEN_POWERS(p) \
 	(p), (p)*10, (p)*100, (p)*1000, (p)*10000, (p)*100000, (p)*1000000, (p)*10000000, \
 	    (p)*100000000
@@ -37,7 +35,7 @@ make(bool negative, Magnitude units, int scale, Decimal *result)
 }
 
 /* The magnitude at a greater scale. Past 128 bits it sticks at a value that no Decimal has. */
-static Magnitude
+FX_HOT Magnitude
 widened(Decimal number, int scale)
 {
 	Magnitude units, stuck = 2 * power(FX_DIGITS);
@@ -63,12 +61,15 @@ greater_scale(Decimal a, Decimal b)
 }
 
 /* Drops the zeros that end the fraction, but keeps `least` decimals. */
-static Decimal
+FX_HOT Decimal
 shortened(Decimal number, int least)
 {
 	Magnitude units = magnitude(number);
 
-	for (int step = 32; step > 0 && !(units & 1); step /= 2) {
+	/* Most have none. 2^64 leaves 1 when divided by 5. */
+	if (units & 1 || ((uint64_t)(units >> 64) % 5 + (uint64_t)units % 5) % 5 != 0)
+		return number;
+	for (int step = 32; step > 0; step /= 2) {
 		if (number.scale - step < least)
 			continue;
 
@@ -128,7 +129,7 @@ typedef struct {
 } Division;
 
 /* The quotient gains `n` digits, for which it must have room. */
-static void
+FX_HOT void
 carry_on(Division *d, int n)
 {
 	Magnitude dividend;
@@ -154,7 +155,7 @@ carry_on(Division *d, int n)
 	}
 }
 
-static Division
+FX_HOT Division
 divide(Magnitude dividend, Magnitude divisor)
 {
 	Magnitude quotient = quotient_of(dividend, divisor);

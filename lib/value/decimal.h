@@ -5,12 +5,17 @@
 #ifndef FX_DECIMAL_H
 #define FX_DECIMAL_H
 
+#include <endian.h>
+
 #include "stream/memory.h"
 
 enum {
 	FX_DIGITS = 38,
 	FX_DECIMAL_BYTES = 48, /* room for fx_format_decimal */
 };
+
+/* For what must be inlined, so that a Decimal stays in registers. */
+#define FX_HOT static inline __attribute__((always_inline))
 
 __extension__ typedef __int128 Units __attribute__((aligned(8)));
 
@@ -67,6 +72,37 @@ fx_parse_short_decimal(Text text, Decimal *number)
 	return true;
 }
 
+/*
+ * The same, for text that FX_SLACK follows. Up to eight bytes are read as one word, since a loop
+ * over them would spend most of its time on mispredicting their number.
+ */
+FX_HOT bool
+fx_parse_field_decimal(Text text, Decimal *number)
+{
+	const uint64_t ones = 0x0101010101010101;
+	uint64_t word;
+
+	if (text.len - 1 >= sizeof word)
+		return fx_parse_short_decimal(text, number);
+	memcpy(&word, text.ptr, sizeof word);
+
+	uint64_t negative = *text.ptr == '-';
+	word = (le64toh(word) ^ negative * ('-' ^ '0') ^ ones * '0') << (64 - 8 * text.len);
+
+	uint64_t point =
+	    ((word + ones * (0x80 - 10)) | word) >> 7 & ones; /* or any other non-digit */
+	if (point & (point - 1) || (word & point * 0xFF) != point * ('.' ^ '0') ||
+	    text.len == negative + (point != 0))
+		return false;
+	number->scale = point ? __builtin_clzll(point) / 8 : 0;
+	word = point ? (word & -point << 8) | (word & (point - 1)) << 8 : word;
+	word = (word * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
+	word = (word * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
+	word = (word * (10000ULL << 32 | 1)) >> 32;
+	number->units = (int64_t)((word ^ -negative) + negative);
+	return true;
+}
+
 static inline const char *
 fx_parse_decimal(Text text, Decimal *number)
 {
@@ -111,22 +147,40 @@ Text fx_decimal_text(Decimal, Arena *);
 
 /* Arithmetic. Its reasons read on from the name of the result: the sum has more than 38 digits. */
 
+extern const Units fx_powers_of_ten[FX_DIGITS + 1];
+
+/* Brings two numbers to one scale, if they are so small that they can then be added. */
+FX_HOT bool
+fx_align_small(Decimal *a, Decimal *b)
+{
+	int scale = a->scale > b->scale ? a->scale : b->scale;
+
+	if (!fx_is_small(*a) || !fx_is_small(*b) || 2 * scale - a->scale - b->scale > 18)
+		return false;
+	if (a->scale != b->scale) {
+		a->units = (Units)(int64_t)a->units * (int64_t)fx_powers_of_ten[scale - a->scale];
+		b->units = (Units)(int64_t)b->units * (int64_t)fx_powers_of_ten[scale - b->scale];
+		a->scale = b->scale = scale;
+	}
+	return true;
+}
+
 int fx_compare_any_decimals(Decimal, Decimal);
 const char *fx_add_any(Decimal, Decimal, Decimal *sum);
 const char *fx_multiply_any(Decimal, Decimal, Decimal *product);
 
-static inline int
+FX_HOT int
 fx_compare_decimals(Decimal a, Decimal b)
 {
-	if (a.scale != b.scale)
+	if (a.scale != b.scale && !fx_align_small(&a, &b))
 		return fx_compare_any_decimals(a, b);
 	return (a.units > b.units) - (a.units < b.units);
 }
 
-static inline const char *
+FX_HOT const char *
 fx_add(Decimal a, Decimal b, Decimal *sum)
 {
-	if (a.scale != b.scale || !fx_is_small(a) || !fx_is_small(b))
+	if (!fx_align_small(&a, &b))
 		return fx_add_any(a, b, sum);
 	*sum = (Decimal){ a.units + b.units, a.scale };
 	return NULL;

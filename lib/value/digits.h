@@ -7,7 +7,8 @@
 
 #define FX_TOO_LONG "has more than 38 digits"
 
-extern const Units fx_powers_of_ten[FX_DIGITS + 1];
+__extension__ typedef unsigned __int128 Magnitude;
+
 extern const char fx_digit_pairs[200];
 
 static inline bool

@@ -1,7 +1,8 @@
 /* Plain numbers as text: reading, comparing and writing them. */
+#include "value/characters.h"
 #include "value/digits.h"
 
-enum { MAX_EXPONENT_DIGITS = 18, CHUNK_DIGITS = 18 };
+enum { MAX_EXPONENT_DIGITS = 18, EIGHT_DIGITS = 100000000 };
 
 #define PAIRS(tens) \
 	tens, '0', tens, '1', tens, '2', tens, '3', tens, '4', tens, '5', tens, '6', tens, '7', \
@@ -149,44 +150,67 @@ fx_compare_numerals(const Numeral *a, const Numeral *b)
 	return a->negative ? compare_magnitudes(b, a) : compare_magnitudes(a, b);
 }
 
-/* Writes the last `n` digits of a value so that they end at `end`, and returns the others. */
+/* A digit from 0 to 9 in each byte, the first in the lowest: halves, quarters and then eighths. */
 static inline uint64_t
-write_digits(char *end, uint64_t value, int n)
+eight_digits(uint32_t value)
 {
-	for (; n >= 2; n -= 2, value /= 100)
-		fx_write_pair(end -= 2, (unsigned)(value % 100));
-	if (n == 0)
-		return value;
-	end[-1] = (char)('0' + value % 10);
-	return value / 10;
+	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+	uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
+	uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+	uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
+
+	return tens | (twos - 10 * tens) << 8;
 }
 
+/* Writes eight bytes: all the digits but the first `skipped`. Returns the end of those. */
+static inline char *
+write_digits(char *to, uint64_t digits, int skipped)
+{
+	digits = htole64(digits >> 8 * skipped | FX_EACH_BYTE('0'));
+	memcpy(to, &digits, sizeof digits);
+	return to + 8 - skipped;
+}
+
+static inline int
+leading_zeros(uint64_t digits, int most)
+{
+	return __builtin_ctzll(digits | 1ULL << 8 * most) / 8;
+}
+
+/* Up to sixteen digits and seven decimals. */
 static char *
 format_short(char *to, uint64_t units, int scale)
 {
-	int guess = (64 - __builtin_clzll(units | 1)) * 1233 >> 12; /* 1233/4096 is log10(2) */
-	int ndigits = guess + (units >= (uint64_t)fx_powers_of_ten[guess]);
-	int nwhole = ndigits > scale ? ndigits - scale : 1;
-	char *point = to + nwhole;
+	uint64_t low = eight_digits((uint32_t)(units % EIGHT_DIGITS));
 
-	*point = '.';
-	write_digits(point, write_digits(point + 1 + scale, units, scale), nwhole);
-	return scale > 0 ? point + 1 + scale : point;
+	if (units < EIGHT_DIGITS) {
+		to = write_digits(to, low, leading_zeros(low, 7 - scale));
+	} else {
+		uint64_t high = eight_digits((uint32_t)(units / EIGHT_DIGITS));
+
+		to = write_digits(write_digits(to, high, leading_zeros(high, 7)), low, 0);
+	}
+	if (scale == 0)
+		return to;
+	to[-scale] = '.';
+	return write_digits(to - scale + 1, low, 8 - scale);
 }
 
-static char *
-format_long(char *to, Units units, int scale)
+static __attribute__((noinline)) char *
+format_long(char *to, Magnitude units, int scale)
 {
-	char digits[3 * CHUNK_DIGITS];
-	const char *from = digits, *point = digits + sizeof digits - scale;
-	const Units chunk = fx_powers_of_ten[CHUNK_DIGITS];
+	const uint64_t chunk = (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS;
+	char digits[3 * 16], *from = digits + sizeof digits;
+	const char *point = from - scale;
 
-	for (char *end = digits + sizeof digits; end > digits; end -= CHUNK_DIGITS) {
-		Units rest = units < chunk ? 0 : units / chunk;
+	do {
+		Magnitude rest = units < chunk ? 0 : units / chunk;
+		uint64_t part = (uint64_t)(units - rest * chunk);
 
-		write_digits(end, (uint64_t)(units - rest * chunk), CHUNK_DIGITS);
+		write_digits(from -= 8, eight_digits((uint32_t)(part % EIGHT_DIGITS)), 0);
+		write_digits(from -= 8, eight_digits((uint32_t)(part / EIGHT_DIGITS)), 0);
 		units = rest;
-	}
+	} while (units > 0 || from >= point);
 	while (from < point - 1 && *from == '0')
 		from++;
 	to = mempcpy(to, from, (size_t)(point - from));
@@ -197,11 +221,12 @@ format_long(char *to, Units units, int scale)
 char *
 fx_format_decimal(char *to, Decimal number)
 {
-	Units units = number.units < 0 ? -number.units : number.units;
+	Magnitude sign = -(Magnitude)(number.units < 0);
+	Magnitude units = ((Magnitude)number.units ^ sign) - sign;
 
 	*to = '-';
 	to += number.units < 0;
-	if (units <= UINT64_MAX)
+	if (units < (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS && number.scale < 8)
 		return format_short(to, (uint64_t)units, number.scale);
 	return format_long(to, units, number.scale);
 }

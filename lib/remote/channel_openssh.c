@@ -22,7 +22,7 @@ typedef struct {
 
 /* Options here outrank the config. */
 static const char *const fixed_options[] = { "StrictHostKeyChecking=yes", "UpdateHostKeys=no",
-	"NoHostAuthenticationForLocalhost=no", "LogLevel=ERROR", "ClearAllForwardings=yes",
+	"NoHostAuthenticationForLocalhost=no", "LogLevel=INFO", "ClearAllForwardings=yes",
 	"ForwardAgent=no", "ForwardX11=no", "PermitLocalCommand=no", "RemoteCommand=none",
 	"ControlMaster=no", "ConnectionAttempts=1", "NumberOfPasswordPrompts=1" };
 
@@ -48,9 +48,9 @@ last_line(const char *text)
 static void
 refuse_if_lasting(Host *host, const char *said)
 {
-	if (strstr(said, "REVOKED") || strstr(said, "revoked by file"))
+	if (strstr(said, "REVOKED HOST KEY") || strstr(said, "revoked by file"))
 		fx_refuse_host(host, FX_HOST_REVOKED);
-	if (strstr(said, "HAS CHANGED"))
+	if (strstr(said, "IDENTIFICATION HAS CHANGED"))
 		fx_refuse_host(host, FX_HOST_CHANGED);
 	if (strstr(said, "Host key verification failed"))
 		fx_refuse_host(host, FX_HOST_UNKNOWN);

@@ -20,7 +20,7 @@ read_settings(Host *host)
 
 	fx_add_word(&command, fx_format("-G"));
 	fx_add_word(&command, fx_format("%s", host->name));
-	if (fx_capture(&command, &host->settings, &complaint) != 0)
+	if (fx_run_program(&command, &host->settings, &complaint) != 0)
 		fx_die("%s: cannot read the SSH config: %s", host->label, complaint);
 	free(complaint);
 }

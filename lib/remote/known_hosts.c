@@ -74,7 +74,7 @@ search_file(Host *host, const char *path, const char *name)
 	fx_add_word(&command, fx_format("-F%s", name));
 	fx_add_word(&command, fx_format("-f%s", path));
 
-	int status = fx_capture(&command, &lines, &complaint);
+	int status = fx_run_program(&command, &lines, &complaint);
 	if (status != 0 && status != 1)
 		fx_die("%s: cannot search %s: %s", host->label, path, complaint);
 	for (size_t i = 0; i < lines.count; i++)

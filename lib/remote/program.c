@@ -95,7 +95,7 @@ fx_read_memory_file(int fd)
 }
 
 int
-fx_capture(Words *command, Words *lines, char **complaint)
+fx_run_program(Words *command, Words *lines, char **complaint)
 {
 	int in = fx_memory_file(), out = fx_memory_file(), err = fx_memory_file(), status;
 	pid_t pid = fx_spawn(command, environ, in, out, err);

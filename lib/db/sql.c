@@ -251,5 +251,5 @@ fx_sql_bind(Sql *sql, const char *statement)
 			fx_sql_param(sql,
 			    (Field){ .name = fx_db_keep(sql->db, name), .col = sql->params.count });
 	}
-	fx_sql(sql, "%s", "");
+	fx_sql(sql, "\n"); /* ends a last comment, since a driver may append to the statement */
 }

@@ -133,7 +133,10 @@ refuses() {
 	refuses 'id,size\n1,2\n2,"8 in\n3,9\n' 'in.csv:3: size opens a quote that is never closed'
 	printf 'id,size\n1,"6 in\n2,9"\n' >in.csv
 	try 'fxread in.csv'
-	stderr_has 'in.csv:2: quotes make one record of lines 2 to 3'
+	stderr_has 'in.csv:2: quotes make one record of this line and the next'
+	printf 'id,name,qty\n1"Oak, Ann",4\n' >in.csv
+	try 'fxread in.csv'
+	stderr_has 'in.csv:2: quotes inside fields were taken as text'
 }
 
 @test "text that is not UTF-8 is refused with its place and the cure" {
@@ -202,10 +205,10 @@ refuses() {
 }
 
 @test "raw filters keep whole records that start so, and the header" {
-	local file='id,note\n7014,a\n"7014",b\n1,"x\n7014,y"\n17014,c\n  2,d\nragged\n'
+	local file='id,note\n7014,a\n"7014",b\n1,"x\n7014,y,z"\n17014,c\n  2,d\nragged\n'
 	reads "$file" 'id\tnote\n7014\ta\n7014\tb\n' --begins 7014
 	reads "$file" 'id\tnote\n  2\td\n' --matches "'\\s\\s+'"
-	reads "$file" 'id\tnote\n1\tx\\n7014,y\n' --matches "'1,'"
+	reads "$file" 'id\tnote\n1\tx\\n7014,y,z\n' --matches "'1,'"
 	reads "$file" 'id\tnote\n' --begins none
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "file/internal.h"
+#include "stream/crew.h"
 
 enum {
 	NBLOCKS = 8,
@@ -24,19 +25,6 @@ typedef struct {
 	uint64_t nfilled, nused;
 	size_t taken; /* of the block in use */
 } Ahead;
-
-bool
-fx_start_thread(pthread_t *thread, void *(*run)(void *), void *arg)
-{
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	int error = pthread_create(thread, NULL, run, arg);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return error == 0;
-}
 
 static void
 advance(Ahead *ahead, uint64_t *count)

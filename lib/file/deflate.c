@@ -9,6 +9,7 @@
 
 #include "file/gzip.h"
 #include "file/internal.h"
+#include "stream/crew.h"
 #include "table/budget.h"
 
 enum {

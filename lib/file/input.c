@@ -393,6 +393,20 @@ fx_input_next(Input *input, Member *member)
 	return false;
 }
 
+uint64_t
+fx_member_offset(const Member *member)
+{
+	return ((const Layer *)member->source)->input->position;
+}
+
+void
+fx_member_seek(const Member *member, uint64_t offset)
+{
+	if (lseek(member->source->fd, (off_t)offset, SEEK_SET) < 0)
+		fx_die_errno("%s", member->source->name);
+	((Layer *)member->source)->input->position = offset;
+}
+
 Input *
 fx_input_open(const char *path, InputOptions options)
 {

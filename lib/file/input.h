@@ -33,6 +33,10 @@ bool fx_input_next(Input *, Member *);
 uint64_t fx_input_position(const Input *); /* bytes of the file itself read so far */
 void fx_input_close(Input *);
 
+/* Where the Source of a plain member will read next, once it has been read from. */
+uint64_t fx_member_offset(const Member *);
+void fx_member_seek(const Member *, uint64_t offset);
+
 /*
  * For formats that need two passes: a descriptor that holds the whole of a member's Source, which
  * must be unread, from offset 0. It is the file itself or else a scratch copy. Read it with pread,

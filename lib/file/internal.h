@@ -20,9 +20,6 @@ fx_source_over(const Source *from, size_t (*read)(Source *, char *, size_t))
 		.live = from->live };
 }
 
-/* A thread that leaves signals to the others. False if it cannot be had. */
-bool fx_start_thread(pthread_t *, void *(*run)(void *), void *arg);
-
 /* A new hidden path in a folder. Any that killed runs have left there are removed first. */
 char *fx_temporary_path(const char *folder);
 

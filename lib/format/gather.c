@@ -11,6 +11,9 @@ typedef enum { PATH, NAME, STEM, SIZE, MODIFIED, LINE, BLOCK, NFACTS } Fact;
 static const char *const fact_names[NFACTS] = { "path", "name", "stem", "size", "modified", "line",
 	"block" };
 
+/* A reader shapes a whole batch at once, so what is added to each row must be little. */
+enum { SHORT_CONSTANTS = 32 };
+
 struct Gather {
 	const ReadOptions *options;
 	Fact facts[NFACTS];
@@ -24,6 +27,7 @@ struct Gather {
 
 	Selection
 	    selection; /* from the present file, with its line and block after its own columns */
+	bool shaped;   /* the reader has taken the selection over */
 	Buffer extended;
 	Index index;
 
@@ -188,7 +192,7 @@ select_or_null(Selection *selection, size_t col)
 }
 
 void
-fx_gather_member(Gather *gather, const Member *member, const Reader *reader)
+fx_gather_member(Gather *gather, const Member *member, Reader *reader)
 {
 	Selection *selection = &gather->selection;
 	size_t nown = reader->header.ncols;
@@ -221,6 +225,11 @@ fx_gather_member(Gather *gather, const Member *member, const Reader *reader)
 			select_fact(selection, gather->facts[col - ncols], member, nown);
 	}
 	free(from);
+	gather->shaped = !gather->row_facts && !fx_selects_all(selection, nown) &&
+	                 selection->constants.len <= SHORT_CONSTANTS &&
+	                 fx_shape_delimited(reader, selection);
+	if (gather->shaped)
+		*selection = (Selection){ 0 };
 }
 
 static Batch
@@ -241,7 +250,7 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 static void
 write_selected(Gather *gather, const Batch *batch)
 {
-	if (fx_selects_all(&gather->selection, batch->ncols))
+	if (gather->shaped || fx_selects_all(&gather->selection, batch->ncols))
 		fx_write_kept(gather->out, batch);
 	else
 		fx_write_selected(gather->out, &gather->selection, batch);
@@ -276,6 +285,7 @@ void
 fx_gather_finish(Gather *gather)
 {
 	fx_flush(&gather->parked);
+	gather->shaped = false;
 	if (!gather->out || gather->options->unite)
 		begin_output(gather);
 	for (size_t i = 0; i < gather->spill.nblocks; i++)

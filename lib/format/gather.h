@@ -7,7 +7,7 @@
 typedef struct Gather Gather;
 
 Gather *fx_gather(const ReadOptions *);
-void fx_gather_member(Gather *, const Member *, const Reader *); /* the batches to come are its */
+void fx_gather_member(Gather *, const Member *, Reader *); /* the batches to come are its */
 void fx_gather_batch(Gather *, const Reader *, const Batch *);
 void fx_gather_finish(Gather *);
 

@@ -88,7 +88,7 @@ fx_better_skip(const RowShape *rows, size_t nrows, size_t header)
 	size_t ncols = widest(rows + header, nrows - header);
 
 	for (size_t i = header + 1; i + 1 < nrows; i++)
-		if (2 * rows[i].filled > ncols && rows[i].filled > rows[header].filled &&
+		if (4 * rows[i].filled >= 3 * ncols && rows[i].filled > rows[header].filled &&
 		    rows[i + 1].width == rows[i].width)
 			return rows[i].line - 1;
 	return 0;

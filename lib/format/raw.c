@@ -22,7 +22,7 @@ fx_raw_close(Raw *raw)
 {
 	if (raw->until)
 		fx_free_regex(raw->until);
-	if (raw->matches)
+	if (raw->matches && !raw->borrowed)
 		fx_free_regex(raw->matches);
 	fx_free_framer(&raw->framer);
 	fx_free_footless(raw->footless);
@@ -40,26 +40,36 @@ past_quote(const Framer *framer, Text record)
 
 /* Of a record that is not UTF-8, the pattern sees the part that is. */
 static bool
-matches(const Framer *framer, size_t record, const Regex *regex, Text subject, bool valid)
+matches(Raw *raw, size_t record, const Regex *regex, bool valid)
 {
+	const Framer *framer = &raw->framer;
+	Text subject = past_quote(framer, fx_frame_record(framer, record));
+
 	if (!valid)
 		subject.len = fx_valid_utf8(subject);
 
-	Match match = fx_match(regex, subject);
-	if (match == FX_RUNAWAY)
+	Match match = raw->ran_away ? FX_RUNAWAY : fx_match(regex, subject);
+	raw->ran_away = match == FX_RUNAWAY;
+	if (raw->ran_away && !raw->borrowed)
 		fx_die_at(fx_frame_origin(framer, record), "%s", fx_runaway_reason(regex));
 	return match == FX_MATCH;
 }
 
-static size_t
-before_until(const Raw *raw, bool valid)
+static bool
+is_valid(const Raw *raw)
 {
-	const Framer *framer = &raw->framer;
+	Text frame = { raw->framer.bytes, raw->framer.starts[raw->framer.nrecords] };
+
+	return fx_valid_utf8(frame) == frame.len;
+}
+
+static size_t
+before_until(Raw *raw)
+{
+	bool valid = is_valid(raw);
 	size_t record = 0;
 
-	while (record < framer->nrecords &&
-	       !matches(framer, record, raw->until,
-	           past_quote(framer, fx_frame_record(framer, record)), valid))
+	while (record < raw->framer.nrecords && !matches(raw, record, raw->until, valid))
 		record++;
 	return record;
 }
@@ -95,7 +105,7 @@ choose_by_start(const Raw *raw, uint32_t *chosen)
 }
 
 static void
-choose(Raw *raw, bool valid)
+choose(Raw *raw)
 {
 	const Framer *framer = &raw->framer;
 
@@ -106,13 +116,13 @@ choose(Raw *raw, bool valid)
 	if (raw->begins.ptr)
 		raw->nchosen = choose_by_start(raw, raw->chosen = raw->room);
 	if (raw->matches) {
+		bool valid = is_valid(raw);
 		size_t nchosen = 0;
 
 		for (size_t i = 0; i < raw->nchosen; i++) {
 			size_t record = fx_raw_record(raw, i);
 
-			if (matches(framer, record, raw->matches,
-			        past_quote(framer, fx_frame_record(framer, record)), valid))
+			if (matches(raw, record, raw->matches, valid))
 				raw->room[nchosen++] = (uint32_t)record;
 		}
 		raw->chosen = raw->room;
@@ -137,19 +147,33 @@ fx_raw_next(Raw *raw)
 	do {
 		if (!fx_frame(framer))
 			return false;
-
-		Text frame = { framer->bytes, framer->starts[framer->nrecords] };
-		bool valid = (!raw->until && !raw->matches) || fx_valid_utf8(frame) == frame.len;
-
 		if (raw->until)
-			fx_frame_cut(framer, before_until(raw, valid));
+			fx_frame_cut(framer, before_until(raw));
 		if (framer->nrecords == 0) {
 			drain(&framer->window);
 			return false;
 		}
-		choose(raw, valid);
+		choose(raw);
 	} while (raw->nchosen == 0 && !raw->every_frame);
 	return true;
+}
+
+Raw
+fx_raw_like(const Raw *raw)
+{
+	return (Raw){ .framer = fx_framer(raw->framer.window.source, raw->framer.dialect),
+		.matches = raw->matches,
+		.begins = raw->begins,
+		.borrowed = true };
+}
+
+bool
+fx_raw_try(Raw *raw, Text text, size_t limit)
+{
+	if (!fx_frame_text(&raw->framer, text, limit) || raw->framer.stray != FX_NO_STRAY)
+		return false;
+	choose(raw);
+	return !raw->ran_away;
 }
 
 void

@@ -11,6 +11,8 @@ typedef struct {
 	Source *footless; /* stands before the member's Source, for --footer */
 	Regex *until, *matches;
 	Text begins;
+	bool borrowed; /* the patterns are another's, and a runaway is only noted */
+	bool ran_away;
 	bool every_frame; /* fx_raw_next also stops at frames in which no record is wanted */
 
 	/* The records of the frame that are wanted, in order. */
@@ -26,6 +28,14 @@ void fx_raw_close(Raw *);
 
 /* Frames until some record is wanted. False at the end, by when the Source is read to its own. */
 bool fx_raw_next(Raw *);
+
+/*
+ * For another thread: a Raw with the same dialect and filters, which frames the text that it is
+ * given (see fx_frame_text) and reports nothing. False if the text needs a report, or has no
+ * record.
+ */
+Raw fx_raw_like(const Raw *);
+bool fx_raw_try(Raw *, Text, size_t limit);
 
 static inline size_t
 fx_raw_record(const Raw *raw, size_t nth_chosen)

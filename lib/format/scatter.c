@@ -178,12 +178,9 @@ fx_scatter_batch(Scatter *scatter, const Batch *batch)
 {
 	Batch selected = *batch;
 
-	if (!scatter->whole) {
-		scatter->selected.len = 0;
-		fx_put_selected(&scatter->selected, &scatter->selection, batch);
-		selected = fx_batch_like(&scatter->selected_index, fx_contents(&scatter->selected),
-		    scatter->header.ncols, batch);
-	}
+	if (!scatter->whole)
+		selected = fx_select_batch(
+		    batch, &scatter->selection, &scatter->selected, &scatter->selected_index);
 	if (scatter->template.columns.count == 0) {
 		encode(scatter, scatter->latest, &selected);
 		fx_flush(&scatter->latest->writer); /* the path may be a pipe with a live reader */

@@ -27,8 +27,10 @@ typedef struct {
 	RowShape rows[FX_HEADING_ROWS];
 	size_t nrows, header;
 	size_t agreeing, disagreeing; /* records, on the header's width */
-	size_t header_quotes;         /* left in its names as text */
-	bool stray_header, unpadded;
+	size_t longest;
+	size_t quotes[FX_HEADING_ROWS]; /* left in a row as text, if it could be the header */
+	bool strays[FX_HEADING_ROWS];
+	bool unpadded;
 	bool wants_more; /* the sample ran out first */
 } Trial;
 
@@ -77,12 +79,13 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row, size_t 
 	RowShape shape = fx_row_shape(fx_contents(row), fx_frame_line(framer, record));
 	if (shape.filled == 0 && fx_trim(fx_frame_record(framer, record)).len < 2 * shape.width)
 		return true;
-	if (shape.filled > 1 && (*wide)++ == 0) {
-		trial->stray_header = framer->stray != FX_NO_STRAY;
-		trial->header_quotes = count_bytes(fx_contents(row), trial->dialect.quote);
-	}
+	trial->strays[trial->nrows] = framer->stray != FX_NO_STRAY;
+	trial->quotes[trial->nrows] =
+	    *wide == 0 ? count_bytes(fx_contents(row), trial->dialect.quote) : 0;
+	*wide += shape.filled > 1;
 	if (trial->dialect.padded && shape.filled > 1 && lacks_padding(framer, record))
 		trial->unpadded = true;
+	trial->longest = fx_max(trial->longest, row->len);
 	trial->rows[trial->nrows++] = shape;
 	return trial->nrows < FX_HEADING_ROWS && *wide <= SAMPLE_RECORDS && !trial->unpadded;
 }
@@ -151,14 +154,14 @@ compare_trials(const Trial *a, const Trial *b)
 {
 	if (splits(a) != splits(b) || !splits(a))
 		return splits(a) - splits(b);
-	if (a->stray_header != b->stray_header)
-		return b->stray_header - a->stray_header;
+	if (a->strays[a->header] != b->strays[b->header])
+		return b->strays[b->header] - a->strays[a->header];
 	if (fits(a) != fits(b))
 		return fits(a) - fits(b);
 	if (a->rows[a->header].line != b->rows[b->header].line)
 		return a->rows[a->header].line < b->rows[b->header].line ? 1 : -1;
-	if (a->header_quotes != b->header_quotes)
-		return a->header_quotes < b->header_quotes ? 1 : -1;
+	if (a->quotes[a->header] != b->quotes[b->header])
+		return a->quotes[a->header] < b->quotes[b->header] ? 1 : -1;
 	return (a->disagreeing < b->disagreeing) - (a->disagreeing > b->disagreeing);
 }
 
@@ -209,7 +212,7 @@ settle(Trial *best, Sample sample, const ReadOptions *options)
 	}
 	/* No separator that the first line lacks can find an earlier header. */
 	find_separator(best, sample, first_line(sample.text), options);
-	if (!fits(best) || best->header > 0 || best->stray_header)
+	if (!fits(best) || best->header > 0 || best->strays[best->header])
 		find_separator(best, sample, sample.text, options);
 	if (!splits(best))
 		try_separator(best, sample, FX_TEXT(","), options);
@@ -239,8 +242,12 @@ static void
 count_columns(Sniff *sniff, const Trial *trial, const ReadOptions *options)
 {
 	const RowShape *names = &trial->rows[trial->header], *end = trial->rows + trial->nrows;
-	size_t extent = 1;
+	size_t extent = 0;
 	bool uniform = names + 1 < end;
+
+	for (Text list = fx_text(options->names), name; fx_next_item(&list, &name);)
+		extent++;
+	extent = fx_max(extent, 1);
 
 	for (const RowShape *row = names; row < end; row++) {
 		extent = fx_max(extent, row->extent);
@@ -318,7 +325,8 @@ fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
 		}
 	}
 
-	Sniff sniff = { best.dialect, .guessed = !options->separator.ptr && !splits(&best) };
+	Sniff sniff = { best.dialect, .longest = best.longest,
+		.guessed = !options->separator.ptr && !splits(&best) };
 	if (best.nrows > 0) {
 		fx_check_header(
 		    framer->window.source->name, best.rows, best.nrows, best.header, options);

@@ -225,6 +225,28 @@ fx_frame_drop(Framer *framer)
 }
 
 bool
+fx_frame_text(Framer *framer, Text text, size_t limit)
+{
+	framer->bytes = text.ptr;
+	framer->nrecords = 0;
+	if (text.len > 0)
+		mark_sound(framer, text.len, false);
+	while (framer->nrecords > 0 && framer->starts[framer->nrecords - 1] >= limit)
+		framer->nrecords--;
+	if (framer->nrecords > 0)
+		count_lines(framer);
+	return framer->nrecords > 0;
+}
+
+/* Whether it could hold a whole record. A long one is thus marked only once. */
+static bool
+holds_line_end(const Framer *framer, Text text)
+{
+	return memrchr(text.ptr, '\n', text.len) || memchr(text.ptr, '\r', text.len) ||
+	       (framer->dialect.form_feed && memchr(text.ptr, '\f', text.len));
+}
+
+bool
 fx_frame(Framer *framer)
 {
 	fx_frame_drop(framer);
@@ -234,7 +256,7 @@ fx_frame(Framer *framer)
 
 		framer->bytes = rest.ptr;
 		framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
-		if (len > 0) {
+		if (holds_line_end(framer, fx_slice(rest, 0, len))) {
 			mark_sound(framer, len, framer->sealed && len == rest.len);
 			count_lines(framer);
 			check_lengths(framer, len);

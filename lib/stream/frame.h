@@ -43,6 +43,12 @@ void fx_free_framer(Framer *);
 /* Moves past the frame's records to the next ones, of which there is at least one; else false. */
 bool fx_frame(Framer *);
 
+/*
+ * Makes the frame of the whole records that start in the first `limit` bytes of some text, which
+ * must be writable and followed by FX_SLACK. False if there are none.
+ */
+bool fx_frame_text(Framer *, Text, size_t limit);
+
 /* Moves past the frame's records, and leaves no frame. */
 void fx_frame_drop(Framer *);
 

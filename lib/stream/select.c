@@ -14,6 +14,7 @@ add_span(Selection *selection, struct Span span)
 {
 	struct Span *last = selection->nspans ? &selection->spans[selection->nspans - 1] : NULL;
 
+	selection->ncols++;
 	if (last && last->constant == span.constant && last->to == span.from) {
 		last->to = span.to;
 		return;
@@ -54,19 +55,19 @@ fx_selects_all(const Selection *selection, size_t ncols)
 	return selection->nspans == 1 && !span->constant && span->from == 0 && span->to == ncols;
 }
 
-void
-fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
+/* With a NULL `keep`, every row. */
+static void
+put_selected(Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep)
 {
 	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
 	const struct Span *spans = selection->spans, *end = spans + selection->nspans;
 	const char *bytes = batch->bytes, *constants = selection->constants.ptr;
 	const uint32_t *starts = batch->starts;
-	const bool *keep = batch->keep;
 	size_t nrows = batch->nrows, ncols = batch->ncols;
 	Buffer out = *buf;
 
 	for (size_t row = 0; row < nrows; row++, starts += ncols) {
-		if (!keep[row])
+		if (keep && !keep[row])
 			continue;
 		for (const struct Span *span = spans; span < end; span++) {
 			size_t from = span->constant ? span->from : starts[span->from];
@@ -84,6 +85,20 @@ fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
 		fx_end_record(&out);
 	}
 	buf->len = out.len;
+}
+
+void
+fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
+{
+	put_selected(buf, selection, batch, batch->keep);
+}
+
+Batch
+fx_select_batch(const Batch *batch, const Selection *selection, Buffer *space, Index *index)
+{
+	space->len = 0;
+	put_selected(space, selection, batch, NULL);
+	return fx_batch_like(index, fx_contents(space), selection->ncols, batch);
 }
 
 void

@@ -174,6 +174,7 @@ void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
 typedef struct {
 	struct Span *spans;
 	size_t nspans, cap;
+	size_t ncols; /* that it makes */
 	Buffer constants;
 } Selection;
 
@@ -206,6 +207,8 @@ typedef struct {
 Batch fx_batch_of(Index *, Text records, size_t ncols, Reader *);
 /* Likewise, for a record per row of another batch, whose origins and `keep` it takes over. */
 Batch fx_batch_like(Index *, Text records, size_t ncols, const Batch *);
+/* Likewise, for a selection of another batch, made in `space`. */
+Batch fx_select_batch(const Batch *, const Selection *, Buffer *space, Index *);
 void fx_free_index(Index *);
 
 /*

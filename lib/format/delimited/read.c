@@ -1,0 +1,352 @@
+/*
+ * CSV and its kin. A frame of raw records is converted to stream text whole, and only the rows that
+ * the index then finds wrong are looked at one by one.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "format/delimited/delimited.h"
+
+#define GLUED ", as if two files were glued together; read them with fxread A B"
+
+typedef struct {
+	Reader reader;
+	const ReadOptions *options;
+	Member member;
+	Raw raw;
+	Heading heading;
+	Chunks *chunks;
+	bool started;
+	enum { FROM_FRAME, FROM_CHUNK, FROM_BLANKS } batch_from;
+
+	Buffer text; /* the frame's chosen records */
+	Index index;
+	size_t first; /* the batch's first row, among them */
+	Cursor cursor;
+	Buffer made, shaped; /* batches that could not be taken from the text as it was */
+	Index made_index, shaped_index;
+
+	/* With one column, blank lines count only if something follows them. */
+	uint64_t nblanks, blank_line;
+
+	uint64_t gap_line; /* the line after the latest empty row, until a record follows */
+	bool had_record, noted_quotes;
+	uint64_t nmended;
+} Delimited;
+
+/* The frame that holds a row of the batch, and the row's record in it. */
+static const Framer *
+locate(Delimited *in, size_t row, size_t *record)
+{
+	const Raw *raw = in->batch_from == FROM_CHUNK ? fx_chunk_raw(in->chunks) : &in->raw;
+
+	*record = fx_raw_record(raw, in->first + row);
+	return &raw->framer;
+}
+
+static Origin
+delimited_origin(Reader *reader, size_t row)
+{
+	Delimited *in = (Delimited *)reader;
+	size_t record;
+
+	if (in->batch_from == FROM_BLANKS)
+		return (Origin){ fx_text(in->member.source->name), in->blank_line + row, 0,
+			FX_TEXT("") };
+
+	const Framer *framer = locate(in, row, &record);
+	return fx_frame_origin(framer, record);
+}
+
+static bool
+was_quoted(Reader *reader, size_t row, size_t col)
+{
+	Delimited *in = (Delimited *)reader;
+	size_t record;
+
+	if (in->batch_from == FROM_BLANKS)
+		return false;
+
+	const Framer *framer = locate(in, row, &record);
+	return fx_field_is_quoted(framer, &in->cursor, record, col);
+}
+
+static void
+note_gap(Delimited *in, size_t row)
+{
+	if (in->had_record)
+		in->gap_line = delimited_origin(&in->reader, row).line + 1;
+}
+
+/* After an empty row, words above numbers are the header of another table. */
+static void
+note_record(Delimited *in, const Batch *batch, size_t row)
+{
+	if (in->gap_line && row + 1 < batch->nrows && !in->options->no_header) {
+		RowShape names = fx_row_shape(fx_rows(batch, row, row + 1), 0);
+
+		if (names.filled == in->heading.sniff.ncols && !names.numeric &&
+		    fx_row_shape(fx_rows(batch, row + 1, row + 2), 0).numeric)
+			fx_die_at(fx_origin(batch, row),
+			    "a second table seems to start here; read one at a time, with --until or --skip");
+	}
+	in->gap_line = 0;
+	in->had_record = true;
+}
+
+static void
+inspect(Delimited *in, Batch *batch)
+{
+	for (size_t row = 0; row < batch->nrows; row++) {
+		size_t plain = row;
+		Oddity oddity = fx_next_odd_row(&in->heading, &in->raw, in->first, batch, &row);
+
+		if (plain < row)
+			note_record(in, batch, plain);
+		switch (oddity) {
+		case FX_PLAIN_ROW:
+			break;
+		case FX_EMPTY_ROW:
+			batch->keep[row] = false;
+			note_gap(in, row);
+			break;
+		case FX_SURPLUS:
+			fx_reject(batch, row,
+			    "%s stands after the last column, where earlier records have nothing; name every column with --names",
+			    fx_show(fx_trim(
+			        fx_fields(batch, row, in->heading.sniff.ncols, batch->ncols))));
+			break;
+		case FX_GLUED_BY_BOM:
+			fx_reject(batch, row, "a byte order mark starts this line" GLUED);
+			break;
+		case FX_GLUED_BY_NAMES:
+			fx_reject(batch, row, "the header's names are repeated" GLUED);
+			break;
+		}
+	}
+}
+
+/* Missing fields become NULL. Surplus ones join the last, unless they are empty. */
+static Batch
+mend(Delimited *in, Flaw flaw)
+{
+	size_t ncols = in->heading.sniff.ncols, nfields = flaw.nfields;
+	Text row = fx_slice(flaw.text, 0, flaw.text.len - 1);
+	Buffer *out = &in->made;
+
+	for (; nfields > ncols && row.ptr[row.len - 1] == '\t'; nfields--)
+		row.len--;
+	out->len = 0;
+	for (size_t at = 0, col = 0; at < row.len; at++)
+		if (row.ptr[at] == '\t' && ++col >= ncols)
+			fx_append_escaped(out, in->raw.framer.dialect.separator);
+		else
+			fx_append_byte(out, row.ptr[at]);
+	fx_append_byte(out, '\t');
+	for (; nfields < ncols; nfields++)
+		fx_put_field(out, FX_NULL_FIELD);
+	fx_end_record(out);
+	in->nmended += in->raw.framer.stray == FX_NO_STRAY; /* else it is counted already */
+	return fx_batch_of(&in->made_index, fx_contents(out), ncols, &in->reader);
+}
+
+static void
+reject_flawed(Delimited *in, Flaw flaw)
+{
+	const Sniff *sniff = &in->heading.sniff;
+	size_t trailing = sniff->width - sniff->ncols;
+	char hint[100] = "";
+
+	if (sniff->better_skip > 0)
+		snprintf(hint, sizeof hint,
+		    "; if the header is line %" PRIu64 ", give --skip %" PRIu64,
+		    sniff->better_skip + 1, sniff->better_skip);
+	else if (sniff->guessed)
+		snprintf(hint, sizeof hint, "; if commas are text here, give -d tab");
+	else if (trailing > 0)
+		snprintf(
+		    hint, sizeof hint, ", counting none for the separator that trails each record");
+	flaw.nfields -= fx_min(trailing, flaw.nfields - 1);
+	fx_reject_at(
+	    delimited_origin(&in->reader, 0), "%s", fx_flaw_reason(flaw, in->heading.header, hint));
+}
+
+/* The batch for the next rows of the frame, which may be none. */
+static Batch
+take_rows(Delimited *in)
+{
+	in->batch_from = FROM_FRAME;
+	in->first = in->index.line;
+
+	Batch batch = fx_take_sound(&in->index, fx_contents(&in->heading.header_line), &in->reader);
+	if (batch.nrows > 0) {
+		inspect(in, &batch);
+		return batch;
+	}
+
+	Flaw flaw = fx_take_flawed(&in->index);
+	if (batch.ncols > 1 &&
+	    fx_is_empty_row(&in->raw.framer, fx_raw_record(&in->raw, in->first), flaw.text))
+		note_gap(in, 0);
+	else if (flaw.kind == FX_RAGGED && in->options->lenient)
+		return mend(in, flaw);
+	else
+		reject_flawed(in, flaw);
+	return batch;
+}
+
+static Batch
+take_blanks(Delimited *in)
+{
+	size_t count = in->nblanks < FX_BLOCK ? (size_t)in->nblanks : FX_BLOCK;
+
+	in->made.len = 0;
+	memset(fx_reserve(&in->made, count), '\n', count);
+	in->nblanks -= count;
+	in->blank_line += in->batch_from == FROM_BLANKS ? FX_BLOCK : 0;
+	in->batch_from = FROM_BLANKS;
+	return fx_batch_of(&in->made_index, (Text){ in->made.ptr, count }, 1, &in->reader);
+}
+
+/* Holds back the blank lines that end a frame. Returns whether any record is left. */
+static bool
+hold_blanks(Delimited *in)
+{
+	Raw *raw = &in->raw;
+	size_t filled = raw->nchosen;
+
+	while (filled > 0 && fx_frame_record(&raw->framer, fx_raw_record(raw, filled - 1)).len == 0)
+		filled--;
+	if (filled > 0) {
+		fx_raw_cut(raw, filled);
+		return true;
+	}
+	if (in->nblanks == 0)
+		in->blank_line = raw->framer.line;
+	in->nblanks += raw->nchosen;
+	return false;
+}
+
+static void
+reject_stray(const Delimited *in)
+{
+	const Framer *framer = &in->raw.framer;
+	Origin origin = fx_frame_origin(framer, 0);
+	Header header = in->heading.header;
+
+	if (!fx_rejecting())
+		origin.line = framer->stray_line;
+	fx_reject_at(origin, "%s %s",
+	    framer->stray_field < header.ncols ? header.names[framer->stray_field].ptr : "a field",
+	    fx_stray_reason(framer));
+}
+
+/* Converts and indexes the frame, unless there is nothing in it to take. */
+static void
+open_frame(Delimited *in)
+{
+	const Framer *framer = &in->raw.framer;
+	size_t width = in->heading.sniff.width, record;
+	const char *why;
+
+	if (in->raw.nchosen == 0 || (width == 1 && !hold_blanks(in)))
+		return;
+	if (framer->stray != FX_NO_STRAY && !in->options->lenient) {
+		reject_stray(in);
+		return;
+	}
+	in->nmended += framer->stray != FX_NO_STRAY;
+	/* Nothing proves such quotes wrong, so the first are only worth a word. */
+	if (!in->noted_quotes &&
+	    (record = fx_find_odd_quotes(&in->heading, &in->raw, &why)) != FX_NONE) {
+		fx_notice("%s:%" PRIu64 ": %s", in->member.source->name,
+		    fx_frame_line(framer, record), why);
+		in->noted_quotes = true;
+	}
+	in->text.len = 0;
+	fx_raw_convert(&in->raw, &in->text);
+	fx_index(&in->index, fx_contents(&in->text), width, false);
+}
+
+static bool
+take_chunk(Delimited *in, Batch *batch)
+{
+	if (!in->started)
+		in->chunks = fx_chunks(&in->member, &in->heading, &in->raw);
+	in->started = true;
+	if (!in->chunks || in->gap_line || !fx_take_chunk(in->chunks, batch, !in->noted_quotes))
+		return false;
+	batch->reader = &in->reader;
+	in->batch_from = FROM_CHUNK;
+	in->first = 0;
+	in->had_record = true;
+	return true;
+}
+
+static bool
+read_delimited(Reader *reader, Batch *batch)
+{
+	Delimited *in = (Delimited *)reader;
+
+	in->cursor.record = NULL;
+	while (in->index.line == in->index.nlines) {
+		if (take_chunk(in, batch))
+			return true;
+		if (!fx_raw_next(&in->raw))
+			return false;
+		open_frame(in);
+	}
+	*batch = in->nblanks > 0 ? take_blanks(in) : take_rows(in);
+	if (in->heading.shape.nspans > 0)
+		*batch = fx_select_batch(batch, &in->heading.shape, &in->shaped, &in->shaped_index);
+	return true;
+}
+
+static void
+close_delimited(Reader *reader)
+{
+	Delimited *in = (Delimited *)reader;
+
+	if (in->nmended > 0)
+		fx_notice("%s: mended %" PRIu64 " record%s", in->member.source->name, in->nmended,
+		    fx_plural(in->nmended));
+	if (in->chunks)
+		fx_free_chunks(in->chunks);
+	fx_raw_close(&in->raw);
+	fx_free_header(&in->heading.header);
+	fx_free_selection(&in->heading.shape);
+	free(in->heading.header_line.ptr);
+	fx_free_index(&in->index);
+	fx_free_index(&in->made_index);
+	fx_free_index(&in->shaped_index);
+	free(in->text.ptr);
+	free(in->made.ptr);
+	free(in->shaped.ptr);
+	free(in);
+}
+
+bool
+fx_shape_delimited(Reader *reader, const Selection *shape)
+{
+	if (reader->read != read_delimited)
+		return false;
+	fx_free_selection(&((Delimited *)reader)->heading.shape);
+	((Delimited *)reader)->heading.shape = *shape;
+	return true;
+}
+
+Reader *
+fx_read_delimited(const Member *member, const ReadOptions *options)
+{
+	Delimited *in = fx_alloc(1, sizeof *in);
+
+	in->options = options;
+	in->member = *member;
+	fx_raw_open(&in->raw, member->source, options, (Dialect){ 0 });
+	in->raw.every_frame = true;
+	in->heading = fx_read_heading(&in->raw, member, options);
+	in->reader =
+	    (Reader){ in->heading.header, read_delimited, delimited_origin, close_delimited };
+	return fx_clean(&in->reader, options, was_quoted);
+}

@@ -85,16 +85,30 @@ on_boolean(void *json, int truth)
 	return on_scalar(json, truth ? FX_TEXT("true") : FX_TEXT("false"));
 }
 
+/* What yajl gives from within the piece had no escapes, and so needs none. */
+static inline int
+on_text(Json *json, Text value)
+{
+	Text piece = json->flat.place.piece;
+
+	if (json->container->kind == OBJECT && (uintptr_t)value.ptr - (uintptr_t)piece.ptr < piece.len &&
+	    fx_plain_attribute(&json->flat, json->container->member, value)) {
+		json->nevents++;
+		return true;
+	}
+	return on_scalar(json, value);
+}
+
 static int
 on_number(void *json, const char *spelling, size_t len)
 {
-	return on_scalar(json, (Text){ spelling, len });
+	return on_text(json, (Text){ spelling, len });
 }
 
 static int
 on_string(void *json, const unsigned char *bytes, size_t len)
 {
-	return on_scalar(json, (Text){ (const char *)bytes, len });
+	return on_text(json, (Text){ (const char *)bytes, len });
 }
 
 static int
@@ -276,7 +290,7 @@ feed_document(Parser *parser, Text piece, bool last)
 	size_t flaw = first_flaw(piece = begin_piece(json, piece, last));
 
 	if (!parse(json, fx_slice(piece, 0, flaw)))
-		refuse(json, offset_in_piece(&json->flat, true) - 1, syntax_reason(json));
+		refuse(json, fx_max(offset_in_piece(&json->flat, true), 1) - 1, syntax_reason(json));
 	if (flaw < piece.len)
 		refuse(json, flaw, flaw_reason(piece, flaw));
 	json->start = piece.len;

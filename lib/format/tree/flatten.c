@@ -74,6 +74,7 @@ begin_record(Flattener *flat, const Node *node)
 	flat->record->node = flat->outline.record;
 	flat->record_node = node;
 	flat->record_start = flat->rows.text.len;
+	flat->aside_start = flat->rows.asides.len;
 	flat->record_line = fx_line_at(&flat->place, offset);
 	if (flat->keeps_originals)
 		flat->original = offset;
@@ -84,9 +85,10 @@ begin_record(Flattener *flat, const Node *node)
 static void
 keep_original(Flattener *flat, size_t end)
 {
-	if (flat->original < end)
-		fx_append(&flat->rows.asides, fx_slice(flat->place.piece, flat->original, end));
-	check_size(flat, flat->rows.asides.len / 2);
+	if (flat->original >= end)
+		return;
+	fx_append(&flat->rows.asides, fx_slice(flat->place.piece, flat->original, end));
+	check_size(flat, flat->rows.asides.len - flat->aside_start);
 }
 
 static void

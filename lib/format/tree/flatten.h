@@ -41,7 +41,8 @@ struct Flattener {
 	Rows rows;
 	Parking parking;
 	bool holding; /* rows are parked only by fx_settle, since they may yet be taken back */
-	size_t record_start, max_record;
+	size_t record_start, aside_start; /* of the open record, in the rows */
+	size_t max_record;
 	uint64_t record_line;
 	size_t original; /* where the open record starts in the piece; FX_NONE if it is not kept */
 	bool keeps_originals;
@@ -54,6 +55,21 @@ struct Flattener {
 void fx_start_flattening(Flattener *, const char *path, const char *row);
 void fx_free_flattener(Flattener *); /* but not the format's state */
 
+/* As fx_equal, without a call for names of the usual lengths. */
+static inline bool
+fx_same_name(Text a, Text b)
+{
+	size_t len = a.len;
+
+	if (len != b.len || len > 16 || len < 2)
+		return fx_equal(a, b);
+	if (len >= 8)
+		return !memcmp(a.ptr, b.ptr, 8) && !memcmp(a.ptr + len - 8, b.ptr + len - 8, 8);
+	if (len >= 4)
+		return !memcmp(a.ptr, b.ptr, 4) && !memcmp(a.ptr + len - 4, b.ptr + len - 4, 4);
+	return !memcmp(a.ptr, b.ptr, 2) && a.ptr[len - 1] == b.ptr[len - 1];
+}
+
 /* The child of the open element. Names mostly come in the order that they came last time. */
 static inline Node *
 fx_find_child(Flattener *flat, Text name, bool attribute)
@@ -61,13 +77,31 @@ fx_find_child(Flattener *flat, Text name, bool attribute)
 	Level *level = flat->level;
 	Node **expected = level->last_child ? &level->last_child->next : &level->node->first;
 
-	if (!*expected || (*expected)->attribute != attribute || !fx_equal((*expected)->name, name))
+	if (!*expected || (*expected)->attribute != attribute || !fx_same_name((*expected)->name, name))
 		*expected = fx_child(&flat->outline, level->node, name, attribute);
 	return level->last_child = *expected;
 }
 
 void fx_enter(Flattener *, Node *child); /* after a problem, neither this nor the next two */
 void fx_attribute(Flattener *, Node *child, Text value); /* or a JSON member with no parts */
+
+/*
+ * The commonest case of fx_attribute: the first of its name in a record, with a column, and a value
+ * that needs no escape and has FX_SLACK after it. False if it is not that.
+ */
+static inline bool
+fx_plain_attribute(Flattener *flat, Node *child, Text value)
+{
+	if (!flat->record || child->visit == flat->level->visit || child->col == FX_NONE ||
+	    flat->rows.text.len + value.len - flat->record_start >= flat->max_record)
+		return false;
+	child->visit = flat->level->visit;
+	child->latest = child;
+	child->filled = true;
+	fx_add_id(&flat->rows, child->col);
+	fx_put_fields(&flat->rows.text, value);
+	return true;
+}
 
 /* With the element's own value. A blank one counts only if the element gave no other. */
 void fx_leave(Flattener *, Text value, bool blank);

@@ -103,8 +103,10 @@ declaration='<?xml version="1.0" encoding="UTF-8"?>\n'
 	reads '<rows><row><a>1</a></row></rows>' '' 'a\n1\n'
 	reads '<config><a>1</a><b>2</b></config>' '' 'a\tb\n1\t2\n'
 	reads '<rows/>' '' '\n'
-	reads '<rows made="today"/>' '' '\n'
 	reads '<rows/>' '--row row' '\n'
+	try "echo '<rows made=\"today\"/>' | fxread -f xml"
+	stdout_is '\n'
+	stderr_has 'it has no records'
 }
 
 @test "without --row, two kinds of record are refused" {

@@ -91,7 +91,8 @@ on_text(Json *json, Text value)
 {
 	Text piece = json->flat.place.piece;
 
-	if (json->container->kind == OBJECT && (uintptr_t)value.ptr - (uintptr_t)piece.ptr < piece.len &&
+	if (json->container->kind == OBJECT &&
+	    (uintptr_t)value.ptr - (uintptr_t)piece.ptr < piece.len &&
 	    fx_plain_attribute(&json->flat, json->container->member, value)) {
 		json->nevents++;
 		return true;
@@ -290,7 +291,8 @@ feed_document(Parser *parser, Text piece, bool last)
 	size_t flaw = first_flaw(piece = begin_piece(json, piece, last));
 
 	if (!parse(json, fx_slice(piece, 0, flaw)))
-		refuse(json, fx_max(offset_in_piece(&json->flat, true), 1) - 1, syntax_reason(json));
+		refuse(
+		    json, fx_max(offset_in_piece(&json->flat, true), 1) - 1, syntax_reason(json));
 	if (flaw < piece.len)
 		refuse(json, flaw, flaw_reason(piece, flaw));
 	json->start = piece.len;

@@ -104,6 +104,13 @@ only_child(const Node *parent, bool xml)
 	return only;
 }
 
+static bool
+is_inner_element(const Outline *outline, const Node *node)
+{
+	(void)outline;
+	return node->depth > 1 && !node->attribute;
+}
+
 const Node *
 fx_choose_records(const Outline *outline, bool xml, const char *path)
 {
@@ -120,7 +127,7 @@ fx_choose_records(const Outline *outline, bool xml, const char *path)
 		return inner;
 	if (find(outline, outline->document, is_empty_array))
 		refuse_to_guess(outline, path);
-	if (xml && top->nchildren == 0 && !top->filled)
+	if (xml && !top->filled && !find(outline, top, is_inner_element))
 		return NULL;
 	inner = xml ? only_child(top, xml) : NULL;
 	return inner && inner->nchildren > 0 ? inner : top;

@@ -77,7 +77,8 @@ fx_find_child(Flattener *flat, Text name, bool attribute)
 	Level *level = flat->level;
 	Node **expected = level->last_child ? &level->last_child->next : &level->node->first;
 
-	if (!*expected || (*expected)->attribute != attribute || !fx_same_name((*expected)->name, name))
+	if (!*expected || (*expected)->attribute != attribute ||
+	    !fx_same_name((*expected)->name, name))
 		*expected = fx_child(&flat->outline, level->node, name, attribute);
 	return level->last_child = *expected;
 }

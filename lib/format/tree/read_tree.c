@@ -56,6 +56,8 @@ check_choice(const Flattener *flat, const Node *records)
 		fx_notice(
 		    "%s: reading --row %s, which leaves out other values", flat->path, path.ptr);
 	}
+	if (!records && flat->levels->last_child->nchildren > 0)
+		fx_notice("%s: it has no records; --row / reads its attributes as one", flat->path);
 	free(path.ptr);
 }
 

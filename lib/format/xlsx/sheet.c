@@ -195,14 +195,14 @@ append_value(Sheet *sheet, Buffer *buf)
 	}
 }
 
-/* An empty string written out in the cell is how a writer says that a blank row is a record. */
+/* A blank string written out in its cell is how a writer says that a blank row is a record. */
 static void
 end_cell(Sheet *sheet)
 {
 	Cell cell = sheet->cell;
 	Buffer *buf = &sheet->rows.text;
 	size_t start = buf->len;
-	bool was_bad = sheet->bad, marks_record = cell.inline_string && sheet->part.text.len == 0;
+	bool was_bad = sheet->bad;
 
 	if (sheet->part.text.len > 0)
 		append_value(sheet, buf);
@@ -211,9 +211,10 @@ end_cell(Sheet *sheet)
 		    "has no stored value; open the workbook in a spreadsheet and save it");
 
 	Text field = fx_slice(fx_contents(buf), start, buf->len);
-	if (field.len == 0 && sheet->bad == was_bad && !(marks_record && sheet->next_col == 1))
+	if (field.len == 0 && sheet->bad == was_bad &&
+	    !(cell.inline_string && sheet->next_col == 1))
 		return;
-	sheet->filled |= marks_record || fx_trim(field).len > 0;
+	sheet->filled |= cell.inline_string || fx_trim(field).len > 0;
 	fx_append_byte(buf, '\t');
 	fx_add_id(&sheet->rows, sheet->next_col - 1);
 	if (buf->len > FX_BLOCK && buf->len - sheet->before_row.text.len > fx_max_record())

@@ -35,7 +35,8 @@ memory 64
 
 job typed-csv 2 'CSV with five of its ten columns typed and checked'
 fx 'fxread -l $root/scripts/benchmarks/main.layout $data/main.csv | fxwrite'
-duck "FROM read_csv('$data/main.csv', header = true, auto_detect = false, dateformat = '%d/%m/%Y',
+duck "FROM read_csv('$data/main.csv', header = true, auto_detect = false, escape = '\"',
+	dateformat = '%d/%m/%Y',
 	columns = { id: BIGINT, key: VARCHAR, file: VARCHAR, status: VARCHAR, day: VARCHAR,
 		shipped: DATE, qty: INTEGER, amount: 'DECIMAL(18, 2)', name: VARCHAR, note: VARCHAR })
 	SELECT * REPLACE (day::DATE AS day)"

@@ -43,17 +43,18 @@ explain(Blocks *in, const Line *line, const Entry *entry, Role role)
 		fx_explain_line(in->nesting.explainer, line, entry, role);
 }
 
-static bool
+static inline bool
 claims(Blocks *in, const Block *block, const Line *line)
 {
-	if (!fx_is_open(&in->nesting, block->parent) ||
+	if (line->verdict.fail & block->bit || !fx_is_open(&in->nesting, block->parent) ||
 	    (block->kind == FX_END && in->nesting.ended))
 		return false;
-	return !block->regex || fx_line_matches(&in->lines, line, block->regex,
-	                            block->captures ? in->captures : NULL);
+	return line->verdict.match & block->bit || !block->regex ||
+	       fx_line_matches(
+	           &in->lines, line, block->regex, block->captures ? in->captures : NULL);
 }
 
-static const Block *
+static inline const Block *
 first_claim(Blocks *in, const Block **blocks, const Line *line)
 {
 	while (*blocks && !claims(in, *blocks, line))
@@ -309,6 +310,7 @@ take_record(Blocks *in)
 
 	fx_take_line(&in->lines, in->record, &line);
 	line.wanted = in->chosen < raw->nchosen && fx_raw_record(raw, in->chosen) == in->record;
+	line.verdict = fx_sift(&in->lines.layout->sieve, line.text);
 	if (!take_line(in, &line))
 		return;
 	in->chosen += line.wanted;

@@ -152,7 +152,7 @@ put_options(Buffer *buf, const Draft *draft)
 static void
 pad(Buffer *buf, size_t start, size_t width)
 {
-	size_t used = fx_count_characters(fx_slice(fx_contents(buf), start, buf->len));
+	size_t used = fx_text_width(fx_slice(fx_contents(buf), start, buf->len));
 
 	fx_appendf(buf, "%*s", (int)(2 + fx_max(width, used) - used), "");
 }
@@ -186,8 +186,8 @@ put_fields(Buffer *buf, const Draft *draft, Header header, const TypeGuess *gues
 		size_t start = buf->len;
 
 		fx_append_name(buf, header.names[col]);
-		name_width = fx_max(
-		    name_width, fx_count_characters(fx_slice(fx_contents(buf), start, buf->len)));
+		name_width =
+		    fx_max(name_width, fx_text_width(fx_slice(fx_contents(buf), start, buf->len)));
 		type_width = fx_max(
 		    type_width, guesses[col].rival ? strlen("text") : strlen(guesses[col].type));
 		buf->len = start;

@@ -108,6 +108,32 @@ cut_match(Entry *entry, const Lines *lines, const Line *line, const Field *field
 	return kept(entry, line, fx_trim(captures[1]));
 }
 
+/* Whether text runs across an offset of a line that has no tab. */
+static inline bool
+is_crossed(Text text, size_t at)
+{
+	return (at - 1 < text.len - 1) & (text.ptr[at - (at > 0)] != ' ') & (text.ptr[at] != ' ');
+}
+
+/* The usual case: a line of ASCII, and positions alone. False if some edge needs a closer look. */
+static bool
+cut_simply(Entry *entry, const Line *given, bool report)
+{
+	const Field *field = entry->block->fields, *end = field + entry->block->nfields;
+	const Line line = *given; /* a copy, which no store can be feared to change */
+	bool crossed = false;
+
+	for (Text *cut = entry->cut; field < end; field++, cut++) {
+		size_t from = fx_min(field->from, line.width), to = fx_min(field->to, line.width);
+
+		*cut = to - from < FX_WORD ? fx_cut_narrow(&line, from, to)
+		                           : fx_cut_wide(given, from, to);
+		cut->ptr = entry->latest.ptr + (cut->ptr - line.text.ptr);
+		crossed |= is_crossed(line.text, from) | is_crossed(line.text, to);
+	}
+	return !(crossed && report);
+}
+
 static void
 cut_fields(Entry *entry, const Lines *lines, const Line *line)
 {
@@ -135,10 +161,7 @@ cut_fields(Entry *entry, const Lines *lines, const Line *line)
 static void
 keep_line(Entry *entry, const Line *line)
 {
-	char *copy = fx_arena_bytes(&entry->arena, line->text.len);
-
-	memcpy(copy, line->text.ptr, line->text.len);
-	entry->latest = (Text){ copy, line->text.len };
+	entry->latest = fx_keep_short(&entry->arena, line->text);
 	entry->plain &= !line->odd;
 }
 
@@ -176,6 +199,11 @@ fx_begin_entry(
 	entry->origin.text = line->raw.ptr == line->text.ptr
 	                         ? entry->first
 	                         : fx_arena_copy(&entry->arena, line->raw);
+	if (block->simple && !line->odd && !line->offsets &&
+	    cut_simply(entry, line, lines->report)) {
+		entry->nlines = 1;
+		return;
+	}
 
 	for (size_t i = 0; i < block->nfields; i++) {
 		const Field *field = &block->fields[i];

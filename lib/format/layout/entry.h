@@ -39,6 +39,17 @@ bool fx_same_values(const Entry *, const Entry *);
 bool fx_has_line(const Entry *, Text raw);
 bool fx_repeat_is_blank(const Entry *, size_t repeat);
 
+/* As fx_arena_copy, but faster for a text that FX_SLACK follows and that lies elsewhere. */
+static inline Text
+fx_keep_short(Arena *arena, Text text)
+{
+	char *copy = text.ptr ? fx_arena_bytes(arena, text.len) : NULL;
+
+	if (copy)
+		fx_copy(copy, text.ptr, text.len);
+	return (Text){ copy, text.len };
+}
+
 static inline size_t
 fx_repeats(const Block *block)
 {

@@ -18,8 +18,7 @@ fx_explainer(Writer *out, const Layout *layout)
 	bool colour = out == fx_stdout() && isatty(STDOUT_FILENO) && !(no_colour && *no_colour);
 
 	for (const Block *block = layout->blocks; block < layout->blocks + layout->nblocks; block++)
-		width = fx_max(
-		    width, fx_count_characters(block->name) + (block->kind == FX_END ? 4 : 0));
+		width = fx_max(width, fx_text_width(block->name) + (block->kind == FX_END ? 4 : 0));
 	if (colour)
 		fx_stdout_styled();
 	return (Explainer){ out, layout->names, colour, (int)fx_min(width, LONGEST_LABEL),
@@ -38,7 +37,7 @@ static void
 put_margin(Explainer *self, uint64_t number, const char *kind, Text label, const char *colour)
 {
 	Buffer *buf = &self->out->buf;
-	int used = (int)(strlen(kind) + fx_count_characters(label));
+	int used = (int)(strlen(kind) + fx_text_width(label));
 
 	fx_appendf(buf, "%6.0" PRIu64 " ", number);
 	paint(self, colour);

@@ -70,8 +70,8 @@ fx_looks_fixed(Text sample)
 		if (line.len == 0)
 			continue;
 		if (nlines++ == 0)
-			first_width = fx_count_characters(line);
-		as_first += fx_count_characters(line) == first_width;
+			first_width = fx_text_width(line);
+		as_first += fx_text_width(line) == first_width;
 		spaced += gapped;
 		separated += has_separator(line, gapped);
 		for (size_t at = 0; at < line.len; at++)
@@ -111,7 +111,7 @@ fx_guess_record_length(Text sample, uint64_t size)
 	size_t best = 0, bar = LEAST_PROMINENCE;
 	Text rest = sample, line = take_line(&rest);
 
-	if (rest.len > 1 || fx_count_characters(line) != line.len)
+	if (rest.len > 1 || fx_text_width(line) != line.len)
 		return 0;
 	size -= sample.len - line.len;
 	for (size_t length = SHORTEST_RECORD; length <= fx_min(LONGEST_RECORD, line.len / 2);

@@ -14,6 +14,7 @@ typedef struct {
 	Text raw;
 	uint64_t number;
 	const char *flaw; /* why it cannot be read, or NULL; its text is then empty */
+	Verdict verdict;  /* of the sieve, if the line has been through it */
 	bool wanted;      /* by the raw filters */
 	bool odd;         /* it holds a tab, or something else that a stream escapes */
 

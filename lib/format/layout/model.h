@@ -8,6 +8,7 @@
 
 #include "expr/expr.h"
 #include "format/layout/layout.h"
+#include "format/layout/sieve.h"
 #include "format/layout/words.h"
 #include "value/regex.h"
 
@@ -48,6 +49,7 @@ struct Block {
 	BlockKind kind;
 	Text name;
 	Regex *regex;  /* NULL claims any line that is not blank */
+	Patterns bit;  /* of that in the sieve, or 0 */
 	bool captures; /* some fields are named captures of that */
 	size_t nlines;
 
@@ -64,6 +66,7 @@ struct Block {
 	size_t repeats, stride, shared; /* across NxWIDTH from COL; no repeats otherwise */
 	size_t across_column;
 	bool wraps;
+	bool simple; /* its fields are all at positions of its first line, and do not repeat */
 
 	Field *fields;
 	Assertion *assertions;
@@ -99,6 +102,8 @@ struct Layout {
 	size_t nblocks, blocks_cap;
 	size_t depth; /* of the deepest group */
 	bool flat;    /* one block, which makes a record of every line, by positions or by names */
+
+	Sieve sieve;
 
 	Header names;
 	Column *columns;

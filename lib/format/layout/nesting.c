@@ -97,8 +97,7 @@ settle_row(Nesting *nesting, Entry *entry)
 			continue;
 		set_repeat(nesting, entry, repeat);
 		nesting->levels[nesting->depth].has_rows = true;
-		fx_add_to_totals(
-		    &nesting->tally, FX_NONE, nesting->open, nesting->depth, entry->origin);
+		fx_add_to_totals(&nesting->tally, FX_NONE, nesting->open, nesting->depth, entry);
 		if (!entry->fault && entry->wanted)
 			put_record(nesting, entry);
 	}
@@ -110,7 +109,8 @@ static void
 settle_heading(Nesting *nesting, Entry *entry)
 {
 	fx_set_values(&nesting->tally, entry, 0);
-	fx_check_assertions(&nesting->tally, entry);
+	if (entry->block->nassertions > 0)
+		fx_check_assertions(&nesting->tally, entry);
 	if (!entry->fault)
 		return;
 	fx_refuse_lines(nesting, entry->origin, entry->fault);
@@ -149,8 +149,7 @@ close_innermost(Nesting *nesting)
 		fx_release_rows(&nesting->outbox, depth, nesting->tally.values,
 		    depth > 0 ? level[-1].holder : FX_NONE);
 	if (depth > 0) {
-		fx_add_to_totals(
-		    &nesting->tally, depth, nesting->open, depth, level->entry->origin);
+		fx_add_to_totals(&nesting->tally, depth, nesting->open, depth, level->entry);
 		level[-1].has_rows |= level->has_rows;
 		nesting->depth--;
 	} else {

@@ -147,6 +147,8 @@ parse_block(Layout *layout, BlockKind kind, Place *place)
 	block->regex = fx_take_regex(layout, place, &source);
 	if (!block->regex && kind != FX_ROW)
 		fx_expected(*place, "a /regex/ that tells its first line");
+	if (block->regex)
+		block->bit = fx_add_to_sieve(&layout->sieve, source);
 	if (block->regex && kind != FX_IGNORE)
 		add_captures(block);
 	while (fx_next_byte(*place))

@@ -1,5 +1,5 @@
 #include "format/layout/printer.h"
-#include "format/layout/ruler.h"
+#include "value/characters.h"
 
 enum { ESC = 0x1B };
 
@@ -67,7 +67,7 @@ overstrike(Buffer *buf, size_t start, Text after)
 		return 0;
 	if (fx_starts(after, FX_TEXT("_")))
 		return 1;
-	while (--buf->len > start && fx_continues_character(buf->ptr[buf->len]))
+	while (--buf->len > start && fx_continues(buf->ptr[buf->len]))
 		;
 	return 0;
 }

@@ -121,6 +121,7 @@ resolve_fields(Layout *layout, Block *block)
 {
 	size_t nlines = 1;
 
+	block->simple = block->repeats == 0;
 	if (block->repeats > 0)
 		block->across_column = find_column(layout, block,
 		    &(Field){ block->place, FX_TEXT("_across"), .type.id = FX_TYPE_INT });
@@ -135,6 +136,7 @@ resolve_fields(Layout *layout, Block *block)
 			    block->nlines);
 		check_position(layout, block, field);
 		nlines = fx_max(nlines, field->line + 1);
+		block->simple &= field->found == FX_BY_POSITION && field->line == 0;
 		field->column = find_column(layout, block, field);
 	}
 	block->nlines = fx_max(block->nlines, nlines);

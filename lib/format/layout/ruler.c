@@ -3,6 +3,7 @@
 
 #include "file/encoding.h"
 #include "format/layout/ruler.h"
+#include "value/characters.h"
 
 enum { UNICODE_SIZE = 0x110000 };
 
@@ -55,7 +56,7 @@ step(Ruler *ruler, Text text, size_t *width)
 	*width = 1;
 	if (!(*text.ptr & 0x80))
 		return 1;
-	while (len < text.len && len < 4 && fx_continues_character(text.ptr[len]))
+	while (len < text.len && len < 4 && fx_continues(text.ptr[len]))
 		len++;
 	if (ruler->bytes && !ruler->encoder) {
 		*width = len;
@@ -77,7 +78,7 @@ starts_with_ascii_word(Text text)
 	if (text.len < sizeof word)
 		return false;
 	memcpy(&word, text.ptr, sizeof word);
-	return !(word & UINT64_C(0x8080808080808080));
+	return !(word & FX_EACH_BYTE(0x80));
 }
 
 size_t
@@ -117,7 +118,7 @@ fx_list_positions(Ruler *ruler, Text text, uint32_t *offsets)
 	if (!ruler->bytes) {
 		for (uint32_t at = 0; at < text.len; at++) {
 			offsets[count] = at;
-			count += !fx_continues_character(text.ptr[at]);
+			count += !fx_continues(text.ptr[at]);
 		}
 	} else {
 		for (size_t at = 0, len, width; at < text.len; at += len) {
@@ -131,7 +132,7 @@ fx_list_positions(Ruler *ruler, Text text, uint32_t *offsets)
 }
 
 size_t
-fx_count_characters(Text text)
+fx_text_width(Text text)
 {
 	return fx_measure(&(Ruler){ 0 }, text);
 }

@@ -27,12 +27,6 @@ size_t fx_fit(Ruler *, Text, size_t *room);
  */
 size_t fx_list_positions(Ruler *, Text, uint32_t *offsets);
 
-static inline bool
-fx_continues_character(char byte)
-{
-	return (byte & 0xC0) == 0x80;
-}
-
-size_t fx_count_characters(Text);
+size_t fx_text_width(Text); /* in characters; it needs no slack, and need not be valid */
 
 #endif

@@ -4,16 +4,60 @@
 #include "format/layout/check.h"
 #include "format/layout/tally.h"
 
+enum { QUEUE = 128, QUEUE_BYTES = 1 << 20 };
+
+/* Aggregates work on batches, so the values that a total reads queue up until they are needed. */
 typedef struct Running {
+	Reader reader;         /* tells where a bad value came from */
 	Aggregates aggregates; /* just one, so that each total can start afresh by itself */
-	void *state;
+	void *states[QUEUE];   /* all the same */
+
+	size_t *columns; /* that it reads */
+	size_t ncolumns;
+	Text **queues; /* for each of the layout's columns; NULL for the others */
+	Arena copies;
+	Text path;
+	uint64_t lines[QUEUE];
+	size_t nqueued;
 } Running;
 
 static Origin
-tally_origin(Reader *reader, size_t row)
+queued_origin(Reader *reader, size_t row)
 {
-	(void)row;
-	return ((Tally *)reader)->origin;
+	const Running *running = (Running *)reader;
+
+	return (Origin){ running->path, running->lines[row], 0, FX_TEXT("") };
+}
+
+static void
+open_running(Running *running, AggregateCall call, size_t ncols)
+{
+	running->reader.origin = queued_origin;
+	running->aggregates.zero_sums = true;
+	fx_add_aggregate(&running->aggregates, &call);
+	running->states[0] = fx_alloc(1, running->aggregates.state_size);
+	for (size_t row = 1; row < QUEUE; row++)
+		running->states[row] = running->states[0];
+	running->columns = fx_alloc(ncols, sizeof *running->columns);
+	running->queues = fx_alloc(ncols, sizeof(Text *));
+	for (size_t col = 0; col < ncols && call.nargs > 0; col++) {
+		if (fx_expr_reads(call.args[0], col)) {
+			running->columns[running->ncolumns++] = col;
+			running->queues[col] = fx_alloc(QUEUE, sizeof(Text));
+		}
+	}
+}
+
+static void
+close_running(Running *running)
+{
+	for (size_t i = 0; i < running->ncolumns; i++)
+		free(running->queues[running->columns[i]]);
+	fx_free_aggregates(&running->aggregates);
+	fx_arena_free(&running->copies);
+	free(running->states[0]);
+	free(running->columns);
+	free(running->queues);
 }
 
 void
@@ -21,37 +65,22 @@ fx_open_tally(Tally *tally, const Layout *layout)
 {
 	size_t ninputs = layout->names.ncols + layout->ntotals;
 
-	*tally = (Tally){ .reader.origin = tally_origin,
-		.layout = layout,
+	*tally = (Tally){ .layout = layout,
 		.values = fx_alloc(ninputs, sizeof(Text)),
 		.plain = fx_alloc(ninputs, sizeof(bool)),
 		.running = fx_alloc(layout->ntotals, sizeof(Running)),
 		.inputs = fx_alloc(ninputs, sizeof(Text *)) };
-	tally->batch = (Batch){ .reader = &tally->reader,
-		.keep = &tally->keep,
-		.nrows = 1,
-		.escaped = true,
-		.scratch = &tally->arena };
-	tally->evaluation.extra = tally->inputs;
 	for (size_t input = 0; input < ninputs; input++)
 		tally->inputs[input] = &tally->values[input];
-	for (size_t i = 0; i < layout->ntotals; i++) {
-		Running *running = &tally->running[i];
-		AggregateCall call = layout->totals[i].call;
-
-		running->aggregates.zero_sums = true;
-		fx_add_aggregate(&running->aggregates, &call);
-		running->state = fx_alloc(1, running->aggregates.state_size);
-	}
+	for (size_t i = 0; i < layout->ntotals; i++)
+		open_running(&tally->running[i], layout->totals[i].call, layout->names.ncols);
 }
 
 void
 fx_close_tally(Tally *tally)
 {
-	for (size_t i = 0; i < tally->layout->ntotals; i++) {
-		fx_free_aggregates(&tally->running[i].aggregates);
-		free(tally->running[i].state);
-	}
+	for (size_t i = 0; i < tally->layout->ntotals; i++)
+		close_running(&tally->running[i]);
 	fx_free_evaluation(&tally->evaluation);
 	fx_arena_free(&tally->arena);
 	free(tally->values);
@@ -61,63 +90,68 @@ fx_close_tally(Tally *tally)
 	free(tally->shown.ptr);
 }
 
-void
-fx_set_values(Tally *tally, const Entry *entry, size_t repeat)
+/* An expression sees the values as extra inputs, beside a batch that has no columns. */
+static Batch
+empty_rows(Tally *tally, size_t nrows, bool *keep)
 {
-	const Block *block = entry->block;
-	const Text *values = entry->values + repeat * block->nfields;
-
-	for (size_t i = 0; i < block->nfields; i++) {
-		tally->values[block->fields[i].column] = values[i];
-		tally->plain[block->fields[i].column] = entry->plain;
-	}
-}
-
-void
-fx_clear_values(Tally *tally, const Block *block)
-{
-	for (size_t i = 0; i < block->nfields; i++)
-		tally->values[block->fields[i].column] = FX_NULL;
-	if (block->repeats > 0)
-		tally->values[block->across_column] = FX_NULL;
+	return (Batch){ .keep = keep, .nrows = nrows, .escaped = true, .scratch = &tally->arena };
 }
 
 static void
-begin_evaluation(Tally *tally)
+add_queued(Tally *tally, size_t nth)
 {
-	tally->keep = true;
-	fx_begin_batch(&tally->evaluation, &tally->batch);
+	Running *running = &tally->running[nth];
+	bool keep[QUEUE];
+	Batch batch = empty_rows(tally, running->nqueued, memset(keep, true, sizeof keep));
+	Text source = tally->layout->totals[nth].call.source;
+
+	if (batch.nrows == 0)
+		return;
+	batch.reader = &running->reader;
+	tally->evaluation.extra = (const Text *const *)running->queues;
+	fx_begin_batch(&tally->evaluation, &batch);
+	fx_aggregate_rows(&running->aggregates, &tally->evaluation, running->states);
+	if (batch.nrejected > 0)
+		fx_die("%s: %.*s lacks a value that was rejected, so the total cannot be checked",
+		    running->path.ptr, (int)source.len, source.ptr);
+	fx_arena_reset(&running->copies);
+	running->nqueued = 0;
 }
 
 void
-fx_add_to_totals(Tally *tally, size_t over, const Block *const *open, size_t depth, Origin origin)
+fx_add_to_totals(
+    Tally *tally, size_t over, const Block *const *open, size_t depth, const Entry *entry)
 {
-	for (size_t i = 0; i < tally->layout->ntotals; i++) {
-		const Total *total = &tally->layout->totals[i];
+	for (size_t nth = 0; nth < tally->layout->ntotals; nth++) {
+		const Total *total = &tally->layout->totals[nth];
 		const Block *group = total->group;
+		Running *running = &tally->running[nth];
 
 		if (total->over != over || group->depth > depth || open[group->depth] != group)
 			continue;
-		tally->origin = origin;
-		begin_evaluation(tally);
-		fx_aggregate_rows(
-		    &tally->running[i].aggregates, &tally->evaluation, &tally->running[i].state);
-		if (!tally->keep)
-			fx_die_at(origin,
-			    "%.*s cannot be worked out, so the total cannot be checked",
-			    (int)total->call.source.len, total->call.source.ptr);
+		for (size_t i = 0; i < running->ncolumns; i++) {
+			size_t col = running->columns[i];
+
+			running->queues[col][running->nqueued] =
+			    fx_keep_short(&running->copies, tally->values[col]);
+		}
+		running->path = entry->origin.path;
+		running->lines[running->nqueued++] = entry->origin.line;
+		if (running->nqueued == QUEUE || running->copies.size > QUEUE_BYTES)
+			add_queued(tally, nth);
 	}
 }
 
 void
 fx_restart_totals(Tally *tally, const Block *group)
 {
-	for (size_t i = 0; i < tally->layout->ntotals; i++) {
-		Running *running = &tally->running[i];
+	for (size_t nth = 0; nth < tally->layout->ntotals; nth++) {
+		Running *running = &tally->running[nth];
 
-		if (tally->layout->totals[i].group == group) {
+		if (tally->layout->totals[nth].group == group) {
+			add_queued(tally, nth);
 			fx_forget_states(&running->aggregates);
-			memset(running->state, 0, running->aggregates.state_size);
+			memset(running->states[0], 0, running->aggregates.state_size);
 		}
 	}
 }
@@ -125,13 +159,15 @@ fx_restart_totals(Tally *tally, const Block *group)
 static void
 take_totals(Tally *tally, const Block *group)
 {
-	for (size_t i = 0; i < tally->layout->ntotals; i++) {
-		const Total *total = &tally->layout->totals[i];
-		const Running *running = &tally->running[i];
+	for (size_t nth = 0; nth < tally->layout->ntotals; nth++) {
+		const Total *total = &tally->layout->totals[nth];
+		const Running *running = &tally->running[nth];
 
-		if (total->group == group)
+		if (total->group == group) {
+			add_queued(tally, nth);
 			tally->values[total->call.input] = fx_aggregate_result(
-			    &running->aggregates, 0, running->state, &tally->arena);
+			    &running->aggregates, 0, running->states[0], &tally->arena);
+		}
 	}
 }
 
@@ -156,19 +192,20 @@ fx_check_assertions(Tally *tally, Entry *entry)
 {
 	const Block *block = entry->block;
 	Evaluation *evaluation = &tally->evaluation;
+	bool keep = true;
+	Batch batch = empty_rows(tally, 1, &keep);
 
-	if (block->nassertions == 0)
-		return;
 	fx_arena_reset(&tally->arena);
 	if (block->kind == FX_END)
 		take_totals(tally, block->parent);
+	evaluation->extra = tally->inputs;
 	for (size_t i = 0; i < block->nassertions && !entry->fault; i++) {
 		const Assertion *assertion = &block->assertions[i];
 
 		if (assertion->field != FX_NONE &&
 		    tally->values[block->fields[assertion->field].column].len == 0)
 			continue;
-		begin_evaluation(tally);
+		fx_begin_batch(evaluation, &batch);
 
 		const bool *holds = fx_evaluate_condition(assertion->expr, evaluation);
 		if (evaluation->fatal_row != FX_NONE)

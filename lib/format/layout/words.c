@@ -7,7 +7,7 @@
 void
 fx_layout_error(Place place, const char *fmt, ...)
 {
-	size_t column = fx_count_characters(fx_slice(place.line, 0, place.at)) + 1;
+	size_t column = fx_text_width(fx_slice(place.line, 0, place.at)) + 1;
 	char reason[1024];
 	va_list args;
 

@@ -4,6 +4,7 @@
 #include "file/encoding.h"
 #include "format/layout/model.h"
 #include "format/layout/ruler.h"
+#include "value/characters.h"
 
 typedef struct {
 	const Field *field;
@@ -226,7 +227,7 @@ is_ascii(Text text)
 		memcpy(&word, text.ptr + at, sizeof word);
 		bits |= word;
 	}
-	return !(bits & UINT64_C(0x8080808080808080));
+	return !(bits & FX_EACH_BYTE(0x80));
 }
 
 static void

@@ -1,0 +1,47 @@
+/*
+ * Most blocks are told by how a line starts, as in /^  ORDER \d/. A sieve judges those starts for
+ * all blocks at once, with one look-up per byte, and leaves few lines for a regex to be run on.
+ */
+#ifndef FX_LAYOUT_SIEVE_H
+#define FX_LAYOUT_SIEVE_H
+
+#include "stream/text.h"
+
+enum { FX_SIEVE_BYTES = 24, FX_ASCII = 128 };
+
+/* A bit for each pattern. */
+typedef uint32_t Patterns;
+
+/* Start with { 0 }. */
+typedef struct {
+	Patterns barred[FX_SIEVE_BYTES][FX_ASCII]; /* that cannot have this byte at this offset */
+	Patterns longer[FX_SIEVE_BYTES + 1];       /* that need more bytes than this */
+	Patterns whole;                            /* that have nothing more to them */
+	size_t depth, count;
+} Sieve;
+
+/* Takes a valid pattern. Returns its bit, or 0 if the sieve can say nothing of it. */
+Patterns fx_add_to_sieve(Sieve *, Text pattern);
+
+typedef struct {
+	Patterns fail, match; /* of the others, only the regex can tell */
+} Verdict;
+
+/* FX_SLACK follows the line. */
+static inline Verdict
+fx_sift(const Sieve *sieve, Text line)
+{
+	Patterns fail = sieve->longer[fx_min(line.len, FX_SIEVE_BYTES)];
+	unsigned seen = 0;
+
+	/* Past the line's end, a byte can bar only patterns that are too long already. */
+	for (size_t at = 0; at < sieve->depth; at++) {
+		uint8_t byte = (uint8_t)line.ptr[at];
+
+		seen |= byte;
+		fail |= sieve->barred[at][byte % FX_ASCII];
+	}
+	return seen < FX_ASCII ? (Verdict){ fail, sieve->whole & ~fail } : (Verdict){ 0, 0 };
+}
+
+#endif

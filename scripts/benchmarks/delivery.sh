@@ -1,4 +1,4 @@
-# Delivering files: to a server behind a 20 ms round trip, compressed, and to a local folder.
+# Delivering files: to a server behind a 20 ms round trip, and to a local folder.
 
 input fifty 'mkdir $out && sample main 2000 | split -l 41 -a 2 - $out/ && echo last >$out/zz'
 
@@ -41,19 +41,6 @@ for files in small:10:'fifty/*' large:1:main.csv; do
 	before "cp -u $data/$pattern \$FX_SSHD_ROOT/home"
 	answer "$sums"
 done
-
-# Level 1 is where the peers' output is about the size of ours.
-job gzip 2 'compress 200 MB with gzip'
-fx 'fxship --gzip --to ./ $data/main.csv'
-peer pigz 'pigz -1 -c $data/main.csv >main.csv.gz'
-answer 'pigz -dc main.csv.gz'
-memory 64
-
-job zip 1 'compress 200 MB into a zip'
-fx 'fxship --zip main.zip $data/main.csv'
-peer zip 'zip -q -1 -j main.zip $data/main.csv'
-answer 'funzip main.zip'
-memory 64
 
 job copy-files 1 'copy 10,000 small files to a folder'
 fx 'fxship --to ./ $data/small-files/*'

@@ -1,0 +1,54 @@
+# The GNU parallel example, on two real servers. examples.bats runs it when all goes well.
+load common
+load sftp
+
+EXAMPLE=$FX_ROOT/scripts/examples/many-hosts
+PARTIAL='fxgroup -g sku "sales = count()" "amount = sum(amount)"'
+MERGE="fxgroup -g sku 'sales = sum(sales)' 'amount = sum(amount)' | fxwrite -o totals.csv"
+
+# Host `two` is reached through a relay, which can be taken away.
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	start_sshd
+	first=$FX_SSHD
+	sed 's/^Host .*/Host one/' "$FX_SSH_CONFIG" >hosts
+	start_sshd
+	start_relay
+	{ echo 'Host two' && grep -v '^Host ' "$FX_SSH_CONFIG"; } >>hosts
+	cp -r "$EXAMPLE/in" .
+	export PARALLEL_SSH="ssh -F $PWD/hosts" PARALLEL_HOME=$PWD PATH=$EXAMPLE:$PATH
+}
+
+teardown() {
+	stop_relay 2>/dev/null || true
+	stop_sshd
+	FX_SSHD=$first stop_sshd
+}
+
+same_as_on_one_host() {
+	diff <(fxread in/* | eval "$PARTIAL" | fxwrite) totals.csv
+	diff -r "$EXAMPLE/in" in
+}
+
+@test "two hosts share the files, and give the same answer as one" {
+	succeeds "spread 1/one,1/two in '$PARTIAL' | $MERGE" ''
+	same_as_on_one_host
+	grep -q 'Starting session: command' "$first/log"
+	grep -q 'Starting session: command' "$FX_SSHD/log"
+}
+
+@test "the work of a host that is lost halfway through a file is done again on the other" {
+	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; kill $relay; touch $PWD/lost; sleep 1; else cat; fi"
+	try "spread 1/one,1/two in '$PARTIAL | $lose' | $MERGE"
+	status_is 0
+	[[ -e lost ]]
+	same_as_on_one_host
+}
+
+@test "a bad file fails the run, and the last result stays" {
+	rm in/lyon.csv in/porto.csv
+	printf 'sku,time,qty,amount\nA-1,2024-03-01 09:00,2\n' >in/bad.csv
+	echo old >totals.csv
+	fails 1 "spread 1/one,1/two in '$PARTIAL' | $MERGE" bad.csv
+	file_is totals.csv 'old\n'
+}

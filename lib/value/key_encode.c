@@ -99,15 +99,24 @@ encode_numeral(char *start, const Numeral *numeral)
 	return to + 1;
 }
 
-/* Eight bytes, each under 16, as eight halves. The first is the highest. */
-static inline uint64_t
-close_up(uint64_t bytes)
+/* One to eight digits and points as half a byte each, from the top of 32 bits. A point is 14. */
+static inline bool
+close_up(const char *text, size_t len, uint64_t *halves)
 {
-	uint64_t word = be64toh(bytes);
+	const uint64_t each = UINT64_MAX / 0xFF;
+	uint64_t word;
 
+	memcpy(&word, text, sizeof word);
+	word = (be64toh(word) ^ '0' * each) & UINT64_MAX << 8 * (8 - len);
+
+	uint64_t not_digits = ((word + (0x80 - 10) * each) | word) >> 7 & each;
+	if ((word ^ ('.' ^ '0') * each) & not_digits * 0xFF)
+		return false;
+	word &= 0x0F * each;
 	word = (word | word >> 4) & 0x00FF00FF00FF00FF;
 	word = (word | word >> 8) & 0x0000FFFF0000FFFF;
-	return (word | word >> 16) & UINT32_MAX;
+	*halves = (word | word >> 16) & UINT32_MAX;
+	return true;
 }
 
 /*
@@ -120,18 +129,14 @@ encode_short_number(char *start, Text value, bool descending)
 	const uint64_t ones = UINT64_MAX / 15;
 	bool negative = *value.ptr == '-';
 	size_t len = value.len - negative, nwhole = len;
+	const char *text = value.ptr + negative;
+	uint64_t high, low = 0;
 
-	if (len > 15)
+	if (len == 0 || len > 15 || !close_up(text, fx_min(len, 8), &high) ||
+	    (len > 8 && !close_up(text + 8, len - 8, &low)))
 		return NULL;
 
-	Bytes text = *(const Bytes *)(value.ptr + negative),
-	      inside = (Bytes)(places < (uint8_t)len);
-	Bytes is_digit = (Bytes)(text - '0' <= 9), is_point = (Bytes)(text == '.');
-	if (any(inside & ~is_digit & ~is_point))
-		return NULL;
-
-	Words halves = (Words)((text | is_point) & inside & 15); /* a point is 15 */
-	uint64_t digits = close_up(halves[0]) << 32 | close_up(halves[1]);
+	uint64_t digits = high << 32 | low;
 	uint64_t points = digits & digits << 1 & 8 * ones;
 	if (points & (points - 1))
 		return NULL;

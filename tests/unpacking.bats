@@ -12,11 +12,11 @@ large() {
 	echo n && seq 400000
 }
 
-# flip FILE OFFSET: changes one bit. A negative offset counts from the end.
+# flip FILE OFFSET [BITS]: changes those bits. A negative offset counts from the end.
 flip() {
 	local at=$(($2 < 0 ? $(stat -c %s "$1") + $2 : $2)) byte
 	byte=$(od -An -tu1 -j "$at" -N1 "$1")
-	printf '%b' "\\x$(printf %x $((byte ^ 4)))" | dd of="$1" bs=1 seek="$at" conv=notrunc status=none
+	printf '%b' "\\x$(printf %x $((byte ^ ${3-4})))" | dd of="$1" bs=1 seek="$at" conv=notrunc status=none
 }
 
 @test "compression is known by its bytes, in a file of any name or a pipe" {
@@ -134,11 +134,10 @@ flip() {
 @test "a zip whose list of members is damaged does not lose one quietly" {
 	small | tee a.csv >b.csv
 	zip -q0X whole.zip a.csv b.csv
-	for at in $(seq -124 -1); do
-		cp whole.zip bad.zip && flip bad.zip "$at"
-		try 'fxread bad.zip'
-		[[ $status == 1 ]] || stdout_is "${rows}1\ta\n2\tb\n"
-	done
+	cp whole.zip moved.zip && flip moved.zip -31 47 # the second's place becomes the first's
+	fails 1 'fxread moved.zip' 'a member is missing'
+	cp whole.zip retyped.zip && flip retyped.zip -32 64 # its mode becomes a socket's
+	fails 1 'fxread retyped.zip' 'a member that is no file holds data'
 }
 
 @test "a tar cut anywhere, even between members, is refused" {

@@ -279,11 +279,18 @@ next_entry(Unpacker *unpacker)
 	return false;
 }
 
+/* No checksum guards a zip member's type, so one that holds data is not passed over. */
 static bool
 is_file(const Unpacker *unpacker)
 {
-	return unpacker->lib->archive_entry_filetype(unpacker->entry) == AE_IFREG ||
-	       unpacker->lib->archive_entry_hardlink(unpacker->entry);
+	const Libarchive *lib = unpacker->lib;
+
+	if (lib->archive_entry_filetype(unpacker->entry) == AE_IFREG ||
+	    lib->archive_entry_hardlink(unpacker->entry))
+		return true;
+	if (unpacker->packing == FX_ZIP && lib->archive_entry_size(unpacker->entry) > 0)
+		refuse(unpacker, unpacker->name, "a member that is no file holds data");
+	return false;
 }
 
 bool

@@ -57,7 +57,7 @@ teardown() {
 
 @test "-j runs that many at once, and no more" {
 	mkdir running
-	try "seq 0 9 | fxeach -j 3 'touch running/\$fx_0 began\$fx_0; ls running | wc -l
+	try "seq 0 9 | fxeach -j 3 'touch running/\$fx_0; ls running | wc -l; touch began\$fx_0
 		until [[ -e began1 && -e began2 && -e began3 ]]; do sleep 0.01; done
 		rm running/\$fx_0' | sort -n | tail -n 1"
 	stdout_is '3\n'

@@ -15,9 +15,13 @@
 
 enum { MAX_SINGLE_SYNCS = 32 }; /* past which one sync of the whole disk is quicker */
 
+typedef struct Folder {
+	struct Folder *older;
+	char *path;
+} Folder;
+
 static Output *_Atomic pending, *last_pending, *committed;
-static char **made_folders;
-static size_t nmade_folders, made_folders_cap;
+static Folder *_Atomic made_folders; /* the newest first */
 
 /* Signals are blocked while files are placed, so a handler finds only drafts. */
 static void
@@ -31,8 +35,8 @@ abandon(void)
 		if (out->draft && !out->placed)
 			unlink(out->draft);
 	}
-	while (nmade_folders > 0)
-		rmdir(made_folders[--nmade_folders]);
+	for (const Folder *made = made_folders; made; made = made->older)
+		rmdir(made->path);
 }
 
 void
@@ -41,6 +45,23 @@ fx_commit_later(Output *out)
 	*(pending ? &last_pending->next : &pending) = out;
 	last_pending = out;
 	fx_on_abandon(abandon);
+}
+
+static void
+note_made_folder(const char *path)
+{
+	Folder *made = fx_alloc(1, sizeof *made);
+
+	*made = (Folder){ made_folders, fx_string(fx_text(path)) };
+	made_folders = made;
+}
+
+void
+fx_choose_draft_path(Output *out)
+{
+	if (!fx_make_folders(out->folder, note_made_folder))
+		fx_die_errno("%s", out->path);
+	out->draft = fx_temporary_path(out->folder);
 }
 
 static void
@@ -74,14 +95,6 @@ finish_drafts(void)
 		sync_disks();
 }
 
-static void
-note_made_folder(const char *path)
-{
-	made_folders = fx_grow(made_folders, &made_folders_cap, nmade_folders + 1, sizeof(char *));
-	made_folders[nmade_folders] = fx_string(fx_text(path));
-	nmade_folders++;
-}
-
 static int
 compare_files(const void *left, const void *right)
 {
@@ -111,13 +124,6 @@ identify(Output *out)
 static void
 place(Output *out, void **placed)
 {
-	if (out->lacks_folder) {
-		char *folder = fx_folder_of(out->target);
-
-		if (access(folder, F_OK) < 0 && !fx_make_folders(folder, note_made_folder))
-			fx_die_errno("%s", out->path);
-		free(folder);
-	}
 	out->replaces = identify(out);
 
 	Output **same = out->replaces ? tfind(out, placed, compare_files) : NULL;
@@ -154,8 +160,8 @@ sync_names(void)
 	for (Output *out = pending; out; out = out->next)
 		if (out->durable)
 			sync_parent(out->target, &previous);
-	for (size_t i = 0; previous && i < nmade_folders; i++)
-		sync_parent(made_folders[i], &previous);
+	for (const Folder *made = made_folders; made && previous; made = made->older)
+		sync_parent(made->path, &previous);
 	free(previous);
 }
 
@@ -174,8 +180,10 @@ forget_pending(void)
 	for (Output *out = first; out; out = out->next)
 		if (out->backup)
 			unlink(out->backup);
-	while (nmade_folders > 0)
-		free(made_folders[--nmade_folders]);
+	for (Folder *made; (made = made_folders); free(made)) {
+		made_folders = made->older;
+		free(made->path);
+	}
 	last_pending->next = committed;
 	committed = first;
 }

@@ -10,14 +10,14 @@ struct Output {
 	Sink sink;
 	char *path;          /* as given */
 	char *target;        /* with links followed; NULL if it is written directly */
-	char *folder;        /* of the draft */
+	char *folder;        /* of the target */
 	char *_Atomic draft; /* its path, once it has one */
 	int fd;
 	uint64_t size, written_back;
 	mode_t mode;
 	struct timespec modified;
 	struct stat old; /* of the file that it replaces */
-	bool has_mode, replaces, lacks_folder;
+	bool has_mode, replaces;
 	bool needs_sync, durable; /* its bytes must reach the disk; and its name too */
 
 	/* For the commit. */
@@ -29,6 +29,7 @@ struct Output {
 };
 
 void fx_commit_later(Output *);
+void fx_choose_draft_path(Output *); /* makes its folder, for as long as the command succeeds */
 void fx_finish_draft(Output *, bool sync); /* leaves it whole, named and closed */
 
 #endif

@@ -29,6 +29,7 @@ struct Layer {
 	Source source; /* the head again, then the rest of `from` */
 	Input *input;
 	Layer *below;
+	size_t depth;
 	Packed packed;
 	bool chosen; /* by --member, or there is nothing to choose from yet */
 	bool ended;
@@ -51,10 +52,10 @@ struct Input {
 	bool whole; /* a regular file, read from its start */
 	struct stat opened;
 	_Atomic uint64_t position;
-	uint64_t unpacked, nmembers, nlisted;
+	uint64_t unpacked[MAX_LAYERS]; /* bytes at each depth */
+	uint64_t nmembers, nlisted;
 	Buffer listed; /* the members that --member did not choose */
 	Layer *top;
-	size_t nlayers;
 	Source *decoder, *ahead;
 	bool started;
 };
@@ -97,8 +98,10 @@ read_beneath(Layer *layer, char *to, size_t room)
 	size_t len = layer->ended ? 0 : from->read(from, to, room);
 
 	layer->ended = len == 0;
-	if (layer->below && layer->below->packing != FX_TAR)
-		fx_check_expansion(input->source.name, input->position, input->unpacked += len);
+	input->unpacked[layer->depth] += len;
+	if (layer->below)
+		fx_check_expansion(
+		    input->source.name, input->position, input->unpacked[layer->depth]);
 	return len;
 }
 
@@ -128,8 +131,9 @@ static void
 push(Input *input, Packed packed, bool chosen)
 {
 	Layer *layer = fx_resize(NULL, 1, sizeof *layer);
+	size_t depth = input->top ? input->top->depth + 1 : 0;
 
-	if (++input->nlayers > MAX_LAYERS)
+	if (depth == MAX_LAYERS)
 		fx_die("%s: it is packed deeper than the limit of %d layers", input->source.name,
 		    MAX_LAYERS);
 	memset(layer, 0, offsetof(Layer, head));
@@ -137,6 +141,7 @@ push(Input *input, Packed packed, bool chosen)
 	layer->source.read = read_layer;
 	layer->input = input;
 	layer->below = input->top;
+	layer->depth = depth;
 	layer->packed = packed;
 	layer->chosen = chosen;
 	layer->spool = -1;
@@ -161,7 +166,6 @@ pop(Input *input)
 	if (layer->spool >= 0)
 		close(layer->spool);
 	input->top = layer->below;
-	input->nlayers--;
 	free(layer);
 }
 
@@ -372,7 +376,8 @@ bool
 fx_input_next(Input *input, Member *member)
 {
 	bool first = !input->started;
-	bool checked = input->nlayers == 1 && input->top->ended && !input->top->packing;
+	const Layer *last = input->top;
+	bool checked = last && !last->below && last->ended && last->packing == FX_PLAIN;
 
 	close_member(input);
 	input->started = true;

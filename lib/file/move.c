@@ -219,7 +219,7 @@ fx_put_away(const Claim *claim, const char *folder)
 
 	if (!check_unchanged(claim) || !check_elsewhere(claim, folder))
 		return false;
-	if (access(folder, F_OK) < 0 && !fx_make_folders(folder, NULL))
+	if (!fx_make_folders(folder, NULL))
 		return cannot_move(claim, folder);
 	if (rename_numbered(claim->path, folder, name))
 		return true;

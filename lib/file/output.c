@@ -1,7 +1,7 @@
 /*
- * An output is drafted in the nearest folder to its path that exists. The first few drafts have no
- * name until they are committed, so that even SIGKILL leaves nothing. Each of those needs its own
- * descriptor, so any more have hidden names and take turns at one.
+ * The first few outputs are drafted as files with no name, in the nearest folder that exists, so
+ * that even SIGKILL leaves nothing. Each of those needs its own descriptor, so any more have hidden
+ * names beside their targets, and take turns at one.
  */
 #include "file/output.h"
 
@@ -62,7 +62,7 @@ descriptor(Output *out)
 	if (taking_turn)
 		close_output(taking_turn);
 	if (!out->draft) {
-		out->draft = fx_temporary_path(out->folder);
+		fx_choose_draft_path(out);
 		flags |= O_CREAT | O_EXCL;
 	}
 	if ((out->fd = open(out->draft, flags, draft_mode(out))) < 0)
@@ -158,27 +158,36 @@ most_nameless(void)
 	return most;
 }
 
+/* Returns -1 if it cannot be had, as on network disks. */
+static int
+open_nameless(const Output *out)
+{
+	char *folder = fx_string(fx_text(out->folder));
+	int fd;
+
+	while ((fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, draft_mode(out))) < 0 &&
+	       errno == ENOENT && strcmp(folder, ".") != 0 && strcmp(folder, "/") != 0) {
+		char *parent = fx_folder_of(folder);
+
+		free(folder);
+		folder = parent;
+	}
+	free(folder);
+	return fd;
+}
+
 static void
 open_draft(Output *out)
 {
 	out->folder = fx_folder_of(out->target);
-	while (!out->replaces && access(out->folder, F_OK) < 0) {
-		char *parent = fx_folder_of(out->folder);
-
-		if (errno != ENOENT || strcmp(parent, out->folder) == 0)
-			fail(out);
-		free(out->folder);
-		out->folder = parent;
-		out->lacks_folder = true;
-	}
 	out->needs_sync = durable || out->replaces;
 	out->durable = durable;
 	if (nnameless == most_nameless())
 		return;
-	if ((out->fd = open(out->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, draft_mode(out))) >= 0)
+	if ((out->fd = open_nameless(out)) >= 0)
 		nnameless++;
 	else
-		descriptor(out);
+		descriptor(out); /* so that a bad folder is told at once */
 }
 
 Output *
@@ -268,7 +277,7 @@ name_draft(Output *out)
 {
 	char *nameless = fx_format("/proc/self/fd/%d", out->fd);
 
-	out->draft = fx_temporary_path(out->folder);
+	fx_choose_draft_path(out);
 	if (linkat(AT_FDCWD, nameless, AT_FDCWD, out->draft, AT_SYMLINK_FOLLOW) < 0)
 		fail(out);
 	free(nameless);

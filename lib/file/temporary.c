@@ -93,9 +93,11 @@ fx_temporary_path(const char *folder)
 bool
 fx_make_folders(const char *path, void (*made)(const char *))
 {
+	if (access(path, F_OK) == 0)
+		return true;
+
 	char *partial = fx_string(fx_text(path));
 	bool exists = true;
-
 	for (char *end = partial; exists && *end;) {
 		end = strchrnul(end + 1, '/');
 

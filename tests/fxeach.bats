@@ -146,6 +146,27 @@ teardown() {
 	succeeds "ls -A in $other_disk | grep -v :; stat -c '%a %Y' $other_disk/a_2" 'a\na_2\n\n640 1000000000\n'
 }
 
+# bats test_tags=plain
+@test "a file is kept if its copy on another disk cannot be synced" {
+	other_disk=$(mktemp -d /dev/shm/fx-test.XXXXXX)
+	drop a
+	for nth in 1 2 3; do
+		fails 1 "fxls in | strace -fqq -o /dev/null -e inject=fsync:error=EIO:when=$nth \
+			fxeach --settle 0 --done $other_disk true" 'Input/output error'
+		files_are in/a
+		[[ -z $(find "$other_disk" -name '.*') ]]
+	done
+}
+
+# bats test_tags=plain
+@test "nothing is overwritten on a disk whose rename cannot refuse to" {
+	mkdir 'done' && echo earlier >done/a
+	drop a
+	fxls in | strace -fqq -o /dev/null -e inject=renameat2:error=EINVAL:when=1..2 \
+		fxeach --settle 0 --done 'done' true
+	succeeds 'cat done/a done/a_2' 'earlier\na\n'
+}
+
 @test "overlapping runs take each file once" {
 	drop {100..199}
 	fxls in >list.fx

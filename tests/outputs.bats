@@ -162,3 +162,43 @@ signalled_writing() {
 	succeeds "ulimit -n 64; fxwrite -o 'out/{k}.tsv.gz' <in.fx" ''
 	gzip -dc out/*.gz | grep -v k | sort -nk2 | cmp - <(tail -n +2 in.fx)
 }
+
+# failing CALLS:ERROR[:when=N]...: prints the start of a command in which those system calls fail.
+failing() {
+	local fault injections=()
+	for fault; do
+		injections+=(-e "inject=${fault/:/:error=}")
+	done
+	echo "strace -qq -o /dev/null ${injections[*]}"
+}
+
+# bats test_tags=plain
+@test "whichever call of a commit fails, every file is as it was" {
+	echo old | tee a.csv >c.csv
+	for fault in /^rename:EIO:when={1,2,3} linkat:ENOSPC:when=2 fsync:EIO:when=2 fchmod:EIO; do
+		fails 1 "printf 'k\na\nb\nc\n' | $(failing "$fault") fxwrite -o '{k}.csv'" .csv:
+		succeeds 'cat a.csv c.csv' 'old\nold\n'
+		tree_is 'a.csv\nc.csv\n'
+	done
+}
+
+# bats test_tags=plain
+@test "a disk without nameless files or hard links can be written, and taken back" {
+	mkdir d
+	echo old | tee d/a.csv >d/b.csv
+	write="-P d -P d/a.csv fxwrite -o 'd/{k}.csv'"
+	succeeds "printf 'k\na\nb\n' | $(failing openat:EOPNOTSUPP /^link:EPERM) $write 2>/dev/null" ''
+	succeeds 'cat d/*' 'k\na\nk\nb\n'
+	ln -s a.csv d/A.csv
+	fails 1 "printf 'k\tv\na\t1\nA\t2\n' | $(failing openat:EOPNOTSUPP /^link:EPERM) $write" 'one file'
+	file_is d/a.csv 'k\na\n'
+	tree_is 'd\nd/A.csv\nd/a.csv\nd/b.csv\n'
+}
+
+# bats test_tags=plain
+@test "many files that replace others are synced at once, and new files not at all" {
+	write="seq 0 100 | $(failing fsync,fdatasync,syncfs:EIO) fxwrite -o '{0}.csv'"
+	succeeds "$write" ''
+	fails 1 "$write" '1.csv: Input/output error'
+	succeeds "${write/,syncfs/}; ls -A | wc -l" '100\n'
+}

@@ -187,6 +187,17 @@ flip() {
 	done
 }
 
+@test "a well-known kind of file that fx cannot read is named, with what to do" {
+	fails 1 "printf '7z\xbc\xaf\x27\x1c\0' | fxread" 'it is a 7-Zip archive; unpack it first'
+	fails 1 "printf '%%PDF-1.7\n' | gzip | fxread" 'it is a PDF' pdftotext
+	fails 1 "printf '\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1' | fxread" 'save it as .xlsx'
+	mkdir META-INF
+	small | tee a.csv >META-INF/manifest.xml
+	zip -qr book.ods a.csv META-INF
+	fails 1 'fxread book.ods' 'book.ods: it is an OpenDocument file'
+	succeeds 'fxread --member a.csv book.ods' "$rows"
+}
+
 # bats test_tags=plain
 @test "an archive bomb is refused by a limit that can be lifted" {
 	yes "$(printf %0999d 0)" | head -c 30000000 | zstd >part

@@ -216,8 +216,11 @@ refuse_character(const Encoder *encoder, Text rest)
 static Text
 encode(Encoder *encoder, Text text)
 {
-	Buffer out = { 0 };
+	static _Thread_local Buffer out; /* shared, since thousands of encoders may be open */
 	Text rest = text;
+
+	out.len = 0;
+
 	int error = convert(&encoder->converter, &rest, &out);
 
 	if (text.ptr)
@@ -226,7 +229,6 @@ encode(Encoder *encoder, Text text)
 		refuse_character(encoder, rest);
 	if (out.len > 0)
 		encoder->to->write(encoder->to, fx_contents(&out));
-	free(out.ptr);
 	return rest;
 }
 

@@ -151,7 +151,7 @@ push(Input *input, Packed packed, bool chosen)
 		    layer, layer->head + layer->head_len, HEAD_BYTES - layer->head_len);
 	if (layer->head_len == 0)
 		fx_die("%s: the file is empty", layer->source.name);
-	layer->packing = fx_packing((Text){ layer->head, layer->head_len });
+	layer->packing = fx_packing((Text){ layer->head, layer->head_len }, layer->source.name);
 }
 
 static void
@@ -200,13 +200,8 @@ zip_descriptor(Layer *layer)
 static bool
 is_workbook(Layer *layer)
 {
-	Unpacker *zip = fx_unzip(zip_descriptor(layer), layer->source.name);
-	bool found = false;
-
-	for (Packed part; !found && fx_unpack_next(zip, &part);)
-		found = fx_glob_matches("xl/workbook*.xml", part.path);
-	fx_unpack_close(zip);
-	return found;
+	return layer->packing == FX_ZIP && fx_is_workbook(zip_descriptor(layer), layer->source.name,
+	                                       layer->input->options.member);
 }
 
 static const char *
@@ -309,7 +304,7 @@ reach_member(Input *input)
 	for (;;) {
 		Layer *layer = input->top;
 
-		if (layer->packing == FX_PLAIN || (layer->packing == FX_ZIP && is_workbook(layer)))
+		if (layer->packing == FX_PLAIN || is_workbook(layer))
 			return true;
 		if (layer->packing < FX_TAR) {
 			push_decompressed(input);

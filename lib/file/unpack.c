@@ -14,7 +14,6 @@
 
 enum {
 	TAR_BLOCK = 512,
-	TAR_MAGIC_AT = 257,
 	ALWAYS_UNPACKED = 256 << 20, /* bytes, however few they were stored in */
 	DEFAULT_MAX_EXPANSION = 500,
 };
@@ -33,28 +32,6 @@ struct Unpacker {
 	uint64_t unpacked, nentries;
 	char block[FX_BLOCK];
 };
-
-Packing
-fx_packing(Text head)
-{
-	Text tar_magic = fx_slice(head, fx_min(TAR_MAGIC_AT, head.len), head.len);
-	Text bzip2_block = fx_slice(head, fx_min(4, head.len), head.len);
-
-	if (fx_starts(head, FX_TEXT("\x1F\x8B\x08")))
-		return FX_GZIP;
-	if (fx_starts(head, FX_TEXT("\x28\xB5\x2F\xFD")) || fx_starts(head, FX_TEXT("P*M\x18")))
-		return FX_ZSTD;
-	if (fx_starts(head, FX_TEXT("\xFD\x37zXZ\0")))
-		return FX_XZ;
-	if (fx_starts(head, FX_TEXT("BZh")) && (fx_starts(bzip2_block, FX_TEXT("1AY&SY")) ||
-	                                           fx_starts(bzip2_block, FX_TEXT("\x17rE8P\x90"))))
-		return FX_BZIP2;
-	if (fx_starts(head, FX_TEXT("PK\3\4")) || fx_starts(head, FX_TEXT("PK\5\6")))
-		return FX_ZIP;
-	if (fx_starts(tar_magic, FX_TEXT("ustar\0")) || fx_starts(tar_magic, FX_TEXT("ustar  \0")))
-		return FX_TAR;
-	return FX_PLAIN;
-}
 
 void
 fx_check_expansion(const char *name, uint64_t stored, uint64_t unpacked)

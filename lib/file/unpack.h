@@ -7,13 +7,8 @@
 
 #include <time.h>
 
+#include "file/magic.h"
 #include "stream/io.h"
-
-typedef enum { FX_PLAIN, FX_GZIP, FX_ZSTD, FX_XZ, FX_BZIP2, FX_TAR, FX_ZIP } Packing;
-
-enum { FX_MAGIC_BYTES = 512 };
-
-Packing fx_packing(Text first_bytes);
 
 typedef struct Unpacker Unpacker;
 

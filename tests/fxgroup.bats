@@ -40,7 +40,7 @@ gives() {
 	gives 'first(x)' "$values" 007
 	gives 'last(x)' "$values" 007
 	gives 'list(x)' "$values" 007,1.10,1E5,007
-	gives 'list(x, "; ")' 'a\\tb|c\\\\' 'a\\tb; c\\\\'
+	gives 'list(x, "; ")' 'a\\tb|c\\\\d' 'a\\tb; c\\\\d'
 }
 
 @test "of no values, counts are 0 and the rest are NULL" {

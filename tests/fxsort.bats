@@ -24,7 +24,7 @@ refuses() {
 }
 
 @test "text orders by the bytes of its values, not of their escapes" {
-	orders k 'é|b|a b|a\\tb|B|a|a\\x00|a\\\\' 'B|a|a\\x00|a\\tb|a b|a\\\\|b|é'
+	orders k 'é|b|a b|a\\tb|B|a|a\\x00|a\\\\z' 'B|a|a\\x00|a\\tb|a b|a\\\\z|b|é'
 }
 
 @test "empty and NULL come last in both directions, in their order" {

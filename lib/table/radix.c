@@ -4,9 +4,9 @@
  * leads tie does it go to the items, for the leads of what follows. Ranges are independent, so the
  * threads share out the large ones, and the result does not depend on how.
  */
-#include <pthread.h>
 #include <stdlib.h>
 
+#include "stream/crew.h"
 #include "table/budget.h"
 #include "table/packed.h"
 
@@ -16,7 +16,6 @@ enum {
 	MOST_BITS = 11,
 	WORTH_SHARING = 4096,
 	WORTH_A_THREAD = 32768,
-	THREAD_STACK = 256 << 10,
 	AHEAD = 16,
 };
 
@@ -230,20 +229,14 @@ fx_sort_refs(Ref *refs, Ref *spare, size_t count, const char *items)
 		{ 0 }, 0 };
 	size_t wanted = fx_min(fx_threads() - 1, count / WORTH_A_THREAD), nhelpers = 0;
 	pthread_t *helpers = fx_alloc(wanted, sizeof *helpers);
-	pthread_attr_t small_stack;
 
 	if (count > 1)
 		push(&work.shared, (Range){ 0, count, 0 });
-	pthread_attr_init(&small_stack);
-	pthread_attr_setstacksize(&small_stack, THREAD_STACK);
-	/* A thread that cannot be had leaves its share to the others. */
-	while (nhelpers < wanted &&
-	       pthread_create(helpers + nhelpers, &small_stack, sort_shared_ranges, &work) == 0)
+	while (nhelpers < wanted && fx_start_thread(helpers + nhelpers, sort_shared_ranges, &work))
 		nhelpers++;
 	sort_shared_ranges(&work);
 	while (nhelpers > 0)
 		pthread_join(helpers[--nhelpers], NULL);
-	pthread_attr_destroy(&small_stack);
 	free(helpers);
 	free(work.shared.at);
 }

@@ -83,7 +83,7 @@ next_held(Sorter *sorter, Item *item)
 	if (next == count)
 		return false;
 	if (next + AHEAD < count)
-		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, 3);
+		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, 4);
 	*item = fx_unpack(sorter->items.ptr + refs[sorter->next++].offset);
 	return true;
 }

@@ -46,3 +46,46 @@ job distinct 2 'the distinct pairs of two columns'
 fx 'fxread -c key,status $data/main.csv | fxfilter --distinct | fxwrite'
 duck "SELECT DISTINCT key, status FROM $main"
 answer "$sorted"
+
+# Orders of input that undo some algorithms. Each may take twice as long as a random one.
+
+filler=$(printf 'common/%.0s' {1..12})
+with_key() {
+	echo "fxread \$data/main.csv | fxfilter --head 1000000 | fxmap 'k = $1' -c k,id,amount | fxwrite"
+}
+input order-random.csv "$(with_key "concat(key, id, \"$filler\")")"
+input order-prefixed.csv "$(with_key "concat(\"$filler\", key, id)")"
+input order-equal.csv "$(with_key "\"K0000007000000$filler\"")"
+input order-sorted.csv 'fxread $data/order-random.csv | fxsort k | fxwrite'
+input order-reversed.csv 'fxread $data/order-random.csv | fxsort k:desc | fxwrite'
+
+for order in sorted reversed equal prefixed; do
+	for stage in 'fxsort k' "fxgroup -g k 'total = sum(amount)'"; do
+		tool=${stage%% *}
+		job "${tool#fx}-$order" 0.5 "$tool on $order keys, against random ones"
+		fx "fxread $data/order-$order.csv | $stage | fxwrite"
+		peer 'fxread (random)' "fxread $data/order-random.csv | $stage | fxwrite"
+		answer 'head -n 1'
+	done
+done
+
+# 2 GB in 64 MiB with 64 descriptors. Half the records have the first id as their key, and the
+# others have their own.
+
+input large.csv "sample main 20000000 | fxread |
+	fxmap 'key = if(qty < 500, \"7000001\", id)' | fxwrite"
+
+while read -r called stage; do
+	job "large-$called" 0 "2 GB in 64 MiB: $stage"
+	fx "ulimit -n 64; fxread $data/large.csv | $stage -S 64M | fxwrite" 'wc -l'
+	memory 128
+done <<END
+sort fxsort key
+max fxmax -g key --top 3 amount
+join-left-skew fxjoin -k key=id $data/large.csv
+join-right-skew fxjoin -k id=key --full $data/large.csv
+group fxgroup -g key 'n = count()' 'total = sum(amount)' 'ids = distinct(id)'
+pivot fxgroup -g key --pivot status 'n = count()'
+profile fxgroup --profile
+distinct fxfilter --distinct=key,file
+END

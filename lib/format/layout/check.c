@@ -26,7 +26,14 @@ word_fault(Arena *arena, const char *fmt, ...)
 }
 
 const char *
-fx_check_field(const Field *field, Text *value, Arena *arena)
+fx_type_fault(const Field *field, Text value, const char *reason, Arena *arena)
+{
+	return word_fault(
+	    arena, "%.*s: %s %s", (int)field->name.len, field->name.ptr, fx_show(value), reason);
+}
+
+const char *
+fx_check_text(const Field *field, Text *value, Arena *arena)
 {
 	Text name = field->name;
 
@@ -43,9 +50,7 @@ fx_check_field(const Field *field, Text *value, Arena *arena)
 		    fx_show(*value), (int)field->match_source.len, field->match_source.ptr);
 
 	const char *reason = fx_convert(&field->type, value, arena);
-	if (!reason)
-		return NULL;
-	return word_fault(arena, "%.*s: %s %s", (int)name.len, name.ptr, fx_show(*value), reason);
+	return reason ? fx_type_fault(field, *value, reason, arena) : NULL;
 }
 
 void

@@ -8,14 +8,19 @@ enum { FX_REASON_BYTES = 1024 };
 
 extern const char fx_runaway[]; /* the fault of a `match` that ran away, which ends the run */
 
-static inline bool
-fx_has_checks(const Field *field)
-{
-	return field->type.id > FX_TYPE_TEXT || field->required || field->match;
-}
+const char *fx_check_text(const Field *, Text *value, Arena *); /* all of fx_check_field, slowly */
+const char *fx_type_fault(const Field *, Text value, const char *reason, Arena *);
 
 /* Rewrites the value if its type does. Returns what is wrong with it, or NULL. */
-const char *fx_check_field(const Field *, Text *value, Arena *);
+static inline const char *
+fx_check_field(const Field *field, Text *value, Arena *arena)
+{
+	if (field->match || (field->required && fx_trim(*value).len == 0))
+		return fx_check_text(field, value, arena);
+
+	const char *reason = fx_convert(&field->type, value, arena);
+	return reason ? fx_type_fault(field, *value, reason, arena) : NULL;
+}
 
 const char *fx_keep_fault(const char *fault, Arena *); /* a copy */
 

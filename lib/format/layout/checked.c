@@ -177,7 +177,7 @@ read_checked(Reader *reader, Batch *batch)
 	fx_arena_reset(&in->arena);
 	in->nfaults = 0;
 	for (size_t i = 0; i < in->block->nfields && batch->nrows > 0; i++) {
-		if (fx_has_checks(in->listed[i].field))
+		if (in->listed[i].field->checked)
 			check_column(in, batch, &in->listed[i]);
 		in->extra[i] = in->listed[i].values;
 	}

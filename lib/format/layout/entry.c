@@ -108,30 +108,34 @@ cut_match(Entry *entry, const Lines *lines, const Line *line, const Field *field
 	return kept(entry, line, fx_trim(captures[1]));
 }
 
-/* Whether text runs across an offset of a line that has no tab. */
-static inline bool
-is_crossed(Text text, size_t at)
-{
-	return (at - 1 < text.len - 1) & (text.ptr[at - (at > 0)] != ' ') & (text.ptr[at] != ' ');
-}
-
-/* The usual case: a line of ASCII, and positions alone. False if some edge needs a closer look. */
+/*
+ * The usual case: a line of ASCII, and a simple block. False if text runs across the edge of a
+ * field in a report, which needs a closer look.
+ */
 static bool
-cut_simply(Entry *entry, const Line *given, bool report)
+cut_simply(Entry *entry, const Line *line, bool report)
 {
-	const Field *field = entry->block->fields, *end = field + entry->block->nfields;
-	const Line line = *given; /* a copy, which no store can be feared to change */
-	bool crossed = false;
+	const Block *block = entry->block;
+	const Field *field = block->fields, *end = field + block->nfields;
+	const char *copy = entry->latest.ptr;
+	uint64_t ink[FX_SIMPLE_WORDS + 1] = { 0 }, crossings = 0, before = 0;
 
-	for (Text *cut = entry->cut; field < end; field++, cut++) {
-		size_t from = fx_min(field->from, line.width), to = fx_min(field->to, line.width);
+	for (size_t i = 0; i < FX_SIMPLE_WORDS && i * FX_WORD < line->width; i++) {
+		size_t left = line->width - i * FX_WORD;
 
-		*cut = to - from < FX_WORD ? fx_cut_narrow(&line, from, to)
-		                           : fx_cut_wide(given, from, to);
-		cut->ptr = entry->latest.ptr + (cut->ptr - line.text.ptr);
-		crossed |= is_crossed(line.text, from) | is_crossed(line.text, to);
+		ink[i] = fx_word_from(line->inked, line->bit + i * FX_WORD) &
+		         (left < FX_WORD ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
+		crossings |= ink[i] & (ink[i] << 1 | before) & block->edges[i];
+		before = ink[i] >> (FX_WORD - 1);
 	}
-	return !(crossed && report);
+	for (Text *cut = entry->cut; field < end; field++, cut++) {
+		uint64_t bits = fx_word_from(ink, field->from) & field->mask;
+		Text value = field->mask ? fx_inked_part(copy + (bits ? field->from : 0), bits)
+		                         : kept(entry, line, fx_cut(line, field->from, field->to));
+
+		*cut = value;
+	}
+	return !(crossings && report);
 }
 
 static void
@@ -158,7 +162,7 @@ cut_fields(Entry *entry, const Lines *lines, const Line *line)
 	entry->nlines++;
 }
 
-static void
+static inline void
 keep_line(Entry *entry, const Line *line)
 {
 	entry->latest = fx_keep_short(&entry->arena, line->text);
@@ -187,7 +191,7 @@ fx_begin_entry(
 		entry->cut = fx_grow(entry->cut, &entry->values_cap, 2 * nvalues + 1, sizeof(Text));
 	fx_arena_reset(&entry->arena);
 	entry->block = block;
-	entry->values = entry->cut + nvalues;
+
 	entry->nlines = entry->lines.len = 0;
 	entry->wanted = line->wanted;
 	entry->plain = true;
@@ -309,33 +313,51 @@ fx_repeat_is_blank(const Entry *entry, size_t repeat)
 	return block->repeats > 0;
 }
 
+static void
+refuse_value(Entry *entry, const Field *field, Text *value, const char *fault)
+{
+	if (fault == fx_runaway)
+		fx_die_at(entry->origin, "%s", fx_runaway_reason(field->match));
+	fx_blame(entry, "%s", fault);
+	*value = FX_NULL;
+}
+
+/* Copies what was cut, as it reads once wrapped and with its spellings of NULL. */
+static Text *
+whole_values(Entry *entry, const ReadOptions *options)
+{
+	const Block *block = entry->block;
+	size_t nvalues = fx_repeats(block) * block->nfields;
+	Text *values = memcpy(entry->cut + nvalues, entry->cut, nvalues * sizeof *values);
+
+	for (size_t at = 0; at < nvalues; at++) {
+		if (entry->ran_on && entry->wrapped[at].len > 0)
+			values[at] = fx_contents(&entry->wrapped[at]);
+		if (fx_spells_null(options, values[at]))
+			values[at] = FX_NULL;
+	}
+	return values;
+}
+
+/* A plain row is checked in place: nothing will ask again what was cut from it. */
 void
 fx_check_entry(Entry *entry, const ReadOptions *options)
 {
 	const Block *block = entry->block;
+	const Field *end = block->fields + block->nfields;
+	bool in_place =
+	    block->kind == FX_ROW && !(block->repeats | entry->ran_on | options->nnulls);
 
+	entry->values = in_place ? entry->cut : whole_values(entry, options);
 	for (size_t repeat = 0; repeat < fx_repeats(block); repeat++) {
+		Text *value = entry->values + repeat * block->nfields;
+		const char *fault;
+
 		if (block->repeats > 0 && fx_repeat_is_blank(entry, repeat))
 			continue;
-		for (size_t i = 0, at = repeat * block->nfields; i < block->nfields; i++, at++) {
-			const Field *field = &block->fields[i];
-			Text *value = &entry->values[at];
-			const char *fault = NULL;
-
-			*value = entry->ran_on && entry->wrapped[i].len > 0
-			             ? fx_contents(&entry->wrapped[i])
-			             : entry->cut[at];
-			if (fx_spells_null(options, *value))
-				*value = FX_NULL;
-			if (fx_has_checks(field))
-				fault = fx_check_field(field, value, &entry->arena);
-			if (fault == fx_runaway)
-				fx_die_at(entry->origin, "%s", fx_runaway_reason(field->match));
-			if (fault) {
-				fx_blame(entry, "%s", fault);
-				*value = FX_NULL;
-			}
-		}
+		for (const Field *field = block->fields; field < end; field++, value++)
+			if (field->checked && (fault = fx_check_field(field, value, &entry->arena)))
+				refuse_value(entry, field, value, fault);
 	}
 }
 

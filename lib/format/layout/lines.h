@@ -89,26 +89,37 @@ fx_splits_character(const Line *line, size_t position)
 	       line->offsets[position - 1] == line->offsets[position];
 }
 
+/* The 64 bits from any one on. */
+static inline uint64_t
+fx_word_from(const uint64_t *masks, size_t bit)
+{
+	const uint64_t *word = masks + bit / FX_WORD;
+
+	return word[0] >> bit % FX_WORD | word[1] << 1 << ~bit % FX_WORD;
+}
+
 /* The bits of `len` bytes, less than a word, of a line that is not odd. */
 static inline uint64_t
 fx_ink(const Line *line, size_t offset, size_t len)
 {
-	size_t bit = line->bit + offset, shift = bit % FX_WORD;
-	const uint64_t *word = line->inked + bit / FX_WORD;
-
-	return (word[0] >> shift | word[1] << 1 << (FX_WORD - 1 - shift)) &
-	       ((UINT64_C(1) << len) - 1);
+	return fx_word_from(line->inked, line->bit + offset) & ((UINT64_C(1) << len) - 1);
 }
 
-/* Bytes `from` up to `to`, fewer than a word, trimmed. There is no branch to mispredict. */
+/* The bytes from the first set bit to the last, found with no branch to mispredict. */
 static inline Text
-fx_cut_narrow(const Line *line, size_t from, size_t to)
+fx_inked_part(const char *bytes, uint64_t ink)
 {
-	uint64_t ink = fx_ink(line, from, to - from);
 	size_t end = (size_t)(FX_WORD - 1 - __builtin_clzll(ink << 1 | 1));
 	size_t start = (size_t)__builtin_ctzll(ink | UINT64_C(1) << end);
 
-	return (Text){ line->text.ptr + from + start, (end - start) % FX_WORD };
+	return (Text){ bytes + start, (end - start) % FX_WORD };
+}
+
+/* Bytes `from` up to `to`, fewer than a word, trimmed. */
+static inline Text
+fx_cut_narrow(const Line *line, size_t from, size_t to)
+{
+	return fx_inked_part(line->text.ptr + from, fx_ink(line, from, to - from));
 }
 
 Text fx_cut_wide(const Line *, size_t from, size_t to);

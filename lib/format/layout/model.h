@@ -12,7 +12,7 @@
 #include "format/layout/words.h"
 #include "value/regex.h"
 
-enum { FX_MAX_BLOCK_LINES = 1000, FX_MAX_POSITION = 16 << 20 };
+enum { FX_MAX_BLOCK_LINES = 1000, FX_MAX_POSITION = 16 << 20, FX_SIMPLE_WORDS = 4 };
 
 typedef struct {
 	Place place;
@@ -22,6 +22,7 @@ typedef struct {
 	enum { FX_BY_NAME, FX_BY_POSITION, FX_BY_REGEX, FX_BY_CAPTURE } found;
 	size_t line;     /* of the block, from 0 */
 	size_t from, to; /* from 0, and `to` is past the end; FX_NONE is the end of the line */
+	uint64_t mask; /* in a simple block, a bit for each position if they are less than a word */
 	Regex *regex;
 	bool any_line;  /* the regex is tried on each line until it matches */
 	size_t capture; /* of the block's own regex */
@@ -32,6 +33,7 @@ typedef struct {
 	bool required, wrap, hidden;
 	Regex *match;
 	Text match_source;
+	bool checked; /* it has a type or a check other than an assertion */
 } Field;
 
 typedef struct {
@@ -66,7 +68,9 @@ struct Block {
 	size_t repeats, stride, shared; /* across NxWIDTH from COL; no repeats otherwise */
 	size_t across_column;
 	bool wraps;
-	bool simple; /* its fields are all at positions of its first line, and do not repeat */
+	/* Its fields are all at early positions of its first line, and do not repeat. */
+	bool simple;
+	uint64_t edges[FX_SIMPLE_WORDS]; /* if so, a bit for each `from` and `to` */
 
 	Field *fields;
 	Assertion *assertions;

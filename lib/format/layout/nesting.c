@@ -66,7 +66,7 @@ put_record(Nesting *nesting, const Entry *entry)
 	    nesting->levels[nesting->depth].holder);
 }
 
-static void
+static inline void
 set_repeat(Nesting *nesting, Entry *entry, size_t repeat)
 {
 	const Block *block = entry->block;

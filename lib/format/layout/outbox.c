@@ -2,6 +2,8 @@
 
 #include "format/layout/outbox.h"
 
+enum { SHORT = 64 };
+
 /* Adds the shown columns of the ends at a depth or, for FX_NONE, those of all other blocks. */
 static void
 add_columns(Outbox *outbox, size_t depth)
@@ -21,6 +23,7 @@ fx_open_outbox(Outbox *outbox, const Layout *layout)
 	Header header = { 0 };
 
 	*outbox = (Outbox){ .layout = layout,
+		.max_record = fx_max_record(),
 		.order = fx_alloc(ncols, sizeof(size_t)),
 		.reach = fx_alloc(layout->depth + 1, sizeof(size_t)),
 		.held = fx_alloc(layout->depth + 1, sizeof(Spill)) };
@@ -85,18 +88,26 @@ fx_post_row(Outbox *outbox, Stamp stamp, const Text *values, const bool *plain, 
 {
 	Buffer *buf = begin_record(outbox, holder);
 	size_t start = buf->len;
+	const size_t *col = outbox->order, *end = col + fields_at(outbox, holder);
 
-	for (size_t field = 0, nfields = fields_at(outbox, holder); field < nfields; field++) {
-		size_t col = outbox->order[field];
+	for (; col < end; col++) {
+		/* Short plain values, as most are, need no more room than was just made. */
+		char *to = fx_reserve(buf, (size_t)(end - col) * (SHORT + 1));
 
-		if (plain[col] && values[col].ptr)
-			fx_put_fields(buf, values[col]);
-		else
-			fx_put_value(buf, values[col]);
+		for (Text value; col < end && (value = values[*col]).len - 1 < SHORT && plain[*col];
+		     col++) {
+			memcpy(to, value.ptr, SHORT);
+			to[value.len] = '\t';
+			to += value.len + 1;
+		}
+		buf->len = (size_t)(to - buf->ptr);
+		if (col == end)
+			break;
+		fx_put_value(buf, values[*col]);
 	}
-	if (buf->len - start > fx_max_record())
+	if (buf->len - start > outbox->max_record)
 		fx_die("line %llu makes a record of more than %zu bytes (FX_MAX_RECORD)",
-		    (unsigned long long)stamp.line, fx_max_record());
+		    (unsigned long long)stamp.line, outbox->max_record);
 	end_record(outbox, holder, stamp, start);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
 	const Layout *layout;
+	size_t max_record;
 	size_t *order; /* the layout's column for each field of a record */
 	size_t ncols;
 	size_t *

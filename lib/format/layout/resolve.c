@@ -117,6 +117,21 @@ check_position(const Layout *layout, const Block *block, Field *field)
 }
 
 static void
+add_edges(Block *block, Field *field)
+{
+	size_t last = field->to == FX_NONE ? field->from : field->to;
+
+	block->simple &=
+	    field->found == FX_BY_POSITION && field->line == 0 && last / FX_WORD < FX_SIMPLE_WORDS;
+	if (!block->simple)
+		return;
+	block->edges[field->from / FX_WORD] |= UINT64_C(1) << field->from % FX_WORD;
+	block->edges[last / FX_WORD] |= UINT64_C(1) << last % FX_WORD;
+	if (last - field->from < FX_WORD)
+		field->mask = (UINT64_C(1) << (last - field->from)) - 1;
+}
+
+static void
 resolve_fields(Layout *layout, Block *block)
 {
 	size_t nlines = 1;
@@ -136,7 +151,8 @@ resolve_fields(Layout *layout, Block *block)
 			    block->nlines);
 		check_position(layout, block, field);
 		nlines = fx_max(nlines, field->line + 1);
-		block->simple &= field->found == FX_BY_POSITION && field->line == 0;
+		add_edges(block, field);
+		field->checked = field->type.id > FX_TYPE_TEXT || field->required || field->match;
 		field->column = find_column(layout, block, field);
 	}
 	block->nlines = fx_max(block->nlines, nlines);

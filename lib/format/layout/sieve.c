@@ -5,6 +5,8 @@
 #include "format/layout/sieve.h"
 #include "value/regex.h"
 
+enum { ASCII = 128 };
+
 static bool
 is_one_of(Text text, size_t at, const char *bytes)
 {
@@ -36,12 +38,14 @@ bar_others(Patterns *barred, Text item, Patterns bit)
 	Regex *class =
 	    item.len > 1 || *item.ptr == '.' ? fx_regex(item, FX_ANCHORED, &reason) : NULL;
 
-	for (int code = 0; code < FX_ASCII && !reason; code++) {
+	for (int code = 0; code < ASCII && !reason; code++) {
 		char byte[FX_SLACK] = { (char)code };
 
 		if (class ? fx_match(class, (Text){ byte, 1 }) == FX_NO_MATCH : *byte != *item.ptr)
 			barred[code] |= bit;
 	}
+	for (int code = ASCII; code < 2 * ASCII; code++)
+		barred[code] = 1;
 	fx_free_regex(class);
 	free(reason);
 }
@@ -58,10 +62,10 @@ Patterns
 fx_add_to_sieve(Sieve *sieve, Text pattern)
 {
 	if (!fx_starts(pattern, FX_TEXT("^")) || memchr(pattern.ptr, '|', pattern.len) ||
-	    sieve->count == CHAR_BIT * sizeof(Patterns))
+	    sieve->count + 1 == CHAR_BIT * sizeof(Patterns))
 		return 0;
 
-	Patterns bit = (Patterns)1 << sieve->count++;
+	Patterns bit = (Patterns)1 << ++sieve->count;
 	Text rest = fx_slice(pattern, 1, pattern.len);
 	for (size_t at = 0, len; at < FX_SIEVE_BYTES && (len = item_length(rest)) > 0; at++) {
 		if (may_be_absent(fx_slice(rest, len, rest.len)))

@@ -7,16 +7,17 @@
 
 #include "stream/text.h"
 
-enum { FX_SIEVE_BYTES = 24, FX_ASCII = 128 };
+enum { FX_SIEVE_BYTES = 24 }; /* a multiple of 4 */
 
-/* A bit for each pattern. */
+/* A bit for each pattern. The first is for none: a byte past ASCII bars it, and voids the verdict.
+ */
 typedef uint32_t Patterns;
 
 /* Start with { 0 }. */
 typedef struct {
-	Patterns barred[FX_SIEVE_BYTES][FX_ASCII]; /* that cannot have this byte at this offset */
-	Patterns longer[FX_SIEVE_BYTES + 1];       /* that need more bytes than this */
-	Patterns whole;                            /* that have nothing more to them */
+	Patterns barred[FX_SIEVE_BYTES][256]; /* that cannot have this byte at this offset */
+	Patterns longer[FX_SIEVE_BYTES + 1];  /* that need more bytes than this */
+	Patterns whole;                       /* that have nothing more to them */
 	size_t depth, count;
 } Sieve;
 
@@ -32,16 +33,13 @@ static inline Verdict
 fx_sift(const Sieve *sieve, Text line)
 {
 	Patterns fail = sieve->longer[fx_min(line.len, FX_SIEVE_BYTES)];
-	unsigned seen = 0;
+	const uint8_t *bytes = (const uint8_t *)line.ptr;
 
 	/* Past the line's end, a byte can bar only patterns that are too long already. */
-	for (size_t at = 0; at < sieve->depth; at++) {
-		uint8_t byte = (uint8_t)line.ptr[at];
-
-		seen |= byte;
-		fail |= sieve->barred[at][byte % FX_ASCII];
-	}
-	return seen < FX_ASCII ? (Verdict){ fail, sieve->whole & ~fail } : (Verdict){ 0, 0 };
+	for (size_t at = 0; at < sieve->depth; at += 4)
+		fail |= sieve->barred[at][bytes[at]] | sieve->barred[at + 1][bytes[at + 1]] |
+		        sieve->barred[at + 2][bytes[at + 2]] | sieve->barred[at + 3][bytes[at + 3]];
+	return fail & 1 ? (Verdict){ 0, 0 } : (Verdict){ fail, sieve->whole & ~fail };
 }
 
 #endif

@@ -38,7 +38,7 @@ same_as_on_one_host() {
 }
 
 @test "the work of a host that is lost halfway through a file is done again on the other" {
-	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; kill $relay; touch $PWD/lost; sleep 1; else cat; fi"
+	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; kill $RELAY; touch $PWD/lost; sleep 1; else cat; fi"
 	try "spread 1/one,1/two in '$PARTIAL | $lose' | $MERGE"
 	status_is 0
 	[[ -e lost ]]

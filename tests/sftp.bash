@@ -37,18 +37,18 @@ use_openssh() {
 	configure 'BindAddress 127.0.0.1'
 }
 
-# Sends the alias `partner` through a relay with these options. Its news is on descriptor $relay_news.
+# Sends the alias `partner` through a relay with these options. Its news is on descriptor $RELAY_NEWS.
 start_relay() {
 	local port
-	exec {relay_news}< <(exec "$FX_BUILD/tests/tools/relay" "$@" "$FX_SSHD_PORT" 3>&-)
-	relay=$!
-	read -r -u "$relay_news" port
+	exec {RELAY_NEWS}< <(exec "$FX_BUILD/tests/tools/relay" "$@" "$FX_SSHD_PORT" 3>&-)
+	RELAY=$!
+	read -r -u "$RELAY_NEWS" port
 	configure "Port $port" "HostKeyAlias [127.0.0.1]:$FX_SSHD_PORT"
 }
 
 stop_relay() {
-	[[ -z ${relay-} ]] || kill "$relay"
-	relay=
+	[[ -z ${RELAY-} ]] || kill "$RELAY"
+	RELAY=
 }
 
 # Options for sftp-server, such as -P rename to forbid that request.

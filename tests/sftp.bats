@@ -136,7 +136,7 @@ teardown() {
 		start_relay --stall 1M --times 1
 		# shellcheck disable=SC2086
 		fxship --move $direction >/dev/null 3>&- &
-		read -r -u "$relay_news"
+		read -r -u "$RELAY_NEWS"
 		kill -KILL $!
 		wait $! || (($? == 137))
 		[[ ! -e down/big ]]
@@ -168,7 +168,7 @@ teardown() {
 	start_relay --cut 1
 	fails 1 "FX_SSH_RETRIES=1 fxship --to $IN/ day.csv" 'retry 1 of 1'
 	stop_relay
-	[[ $(grep -c cut <&"$relay_news") == 2 ]]
+	[[ $(grep -c cut <&"$RELAY_NEWS") == 2 ]]
 	fails 1 "fxship --retries 0 --to $IN/ day.csv" 'Connection refused'
 }
 
@@ -323,6 +323,8 @@ teardown() {
 	fails 1 "fxship --to in/ $IN/nothing" "$IN/nothing: No such file"
 	fails 1 "fxship --to in/ $IN" 'it is a folder'
 	fails 1 "fxship --to $IN day.csv" 'end it with /'
+	mkfifo "$SERVER/incoming/day.csv"
+	fails 1 "fxship --to $IN/ day.csv" 'not a regular file'
 	fails 1 'fxship --to sftp://partner day.csv' 'needs a path'
 	fails 1 'fxship --to sftp://partner:99999/ day.csv' 'bad port'
 	fails 1 'fxship --to sftp://-V/ day.csv' 'bad host'

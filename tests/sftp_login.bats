@@ -166,7 +166,7 @@ every_operation_works() {
 
 @test "an unknown, changed or revoked host key is refused on both channels, whatever the config says" {
 	start_sshd && configure 'StrictHostKeyChecking no'
-	local name=[127.0.0.1]:$FX_SSHD_PORT good
+	local name="[127.0.0.1]:$FX_SSHD_PORT" good
 	good=$(<"$FX_SSHD/known_hosts")
 	for _ in libssh2 OpenSSH; do
 		: >"$FX_SSHD/known_hosts"
@@ -246,6 +246,11 @@ every_operation_works() {
 	succeeds "$SHIP" ''
 	channel_is OpenSSH
 	grep -q direct-tcpip "$FX_SSHD/log"
+}
+
+@test "a parent that ignores SIGCHLD does no harm" {
+	start_sshd
+	succeeds "env --ignore-signal=CHLD $SHIP" ''
 }
 
 @test "a config that cannot be read is an error" {

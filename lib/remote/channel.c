@@ -25,8 +25,8 @@ fx_channel_time_out(Channel *channel)
 {
 	uint64_t seconds = fx_remote_patience()->timeout;
 
-	fx_channel_break(
-	    channel, "timed out: no answer for %" PRIu64 " second%s", seconds, fx_plural(seconds));
+	fx_channel_break(channel, "timed out: no answer for %" PRIu64 " second%s (FX_SSH_TIMEOUT)",
+	    seconds, fx_plural(seconds));
 }
 
 int

@@ -258,13 +258,34 @@ session_close(Channel *channel)
 	free(session);
 }
 
+/* libssh2 lists certificates among its host keys, but cannot check them. */
+static bool
+is_among(const char *name, const char **supported, int count)
+{
+	for (int i = 0; i < count; i++)
+		if (strcmp(name, supported[i]) == 0)
+			return !strstr(name, "-cert-");
+	return false;
+}
+
+/* Only names that libssh2 has are passed: 1.10 drops the others with an overlapping memcpy. */
 static bool
 prefer(Session *session, int method, char *algorithms)
 {
-	int result = fx_ssh2.libssh2_session_method_pref(session->ssh, method, algorithms);
+	const char **supported = NULL;
+	int count = fx_ssh2.libssh2_session_supported_algs(session->ssh, method, &supported);
+	Buffer shared = { 0 };
 
+	for (char *rest = algorithms, *name; (name = strsep(&rest, ","));)
+		if (is_among(name, supported, count))
+			fx_appendf(&shared, "%s%s", shared.len > 0 ? "," : "", name);
+
+	bool set = shared.len > 0 &&
+	           fx_ssh2.libssh2_session_method_pref(session->ssh, method, shared.ptr) == 0;
+	free(shared.ptr);
+	free(supported);
 	free(algorithms);
-	return result == 0;
+	return set;
 }
 
 /* Left alone, libssh2 offers RC4 and MD5, and asks for a host key that may not be the known one. */

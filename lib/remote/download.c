@@ -178,6 +178,14 @@ open_failed(Downloads *all, const Answer *handle)
 	}
 }
 
+/* Some servers call a read past the end a failure. */
+static bool
+is_end(const Chunk *chunk)
+{
+	return chunk->data.status <= SFTP_END ||
+	       (chunk->asked == 0 && chunk->data.status != SFTP_LOST);
+}
+
 static size_t
 read_download(Source *source, char *to, size_t room)
 {
@@ -193,7 +201,7 @@ read_download(Source *source, char *to, size_t room)
 			open_failed(all, &open->handle);
 		else if (fx_sftp_await(all->sftp, &chunk->data) == SFTP_OK && chunk->data.len > 0)
 			len += give(all, chunk, to + len, room - len);
-		else if (chunk->data.status <= SFTP_END)
+		else if (is_end(chunk))
 			finish_file(all, open);
 		else
 			recover(all, &chunk->data);

@@ -107,7 +107,7 @@ fx_read_identity(const char *path)
 {
 	char *public = read_key_file(path, ".pub"), *certificate = read_key_file(path, "-cert.pub");
 	char *secret = read_key_file(path, "");
-	Identity identity = { FX_NO_KEY };
+	Identity identity = { .kind = FX_NO_KEY };
 
 	if (public)
 		identity = (Identity){ FX_PUBLIC_KEY, .blob = fx_key_of_line(public) };

@@ -49,7 +49,7 @@ after_word(const char *line)
 static void
 add_known_key(Host *host, const char *line)
 {
-	KnownKey key = { FX_KEY_TRUSTED };
+	KnownKey key = { .role = FX_KEY_TRUSTED };
 
 	line += strspn(line, " \t");
 	if (*line == '#' || *line == '\0')

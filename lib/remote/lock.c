@@ -5,7 +5,9 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -54,10 +56,20 @@ offset_of(Place place)
 	return XXH64(place.path, strlen(place.path), fx_server_identity(place.server)) >> 2;
 }
 
+char *
+fx_share_remote_lock(Place place)
+{
+	return fx_format("FX_CLAIM=%" PRIu64, offset_of(place));
+}
+
 bool
 fx_remote_lock(Place place)
 {
-	return set_lock(F_SETLK, F_WRLCK, offset_of(place));
+	const char *inherited = getenv("FX_CLAIM");
+	uint64_t offset = offset_of(place);
+
+	return set_lock(F_SETLK, F_WRLCK, offset) ||
+	       (inherited && strtoull(inherited, NULL, 10) == offset);
 }
 
 void

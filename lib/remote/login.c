@@ -48,7 +48,7 @@ is_configured(Host *host, Text blob)
 
 	for (const char *file; !found && (file = fx_next_setting(host, "identityfile", &at));) {
 		char *path = fx_expand_path(host, file);
-		Identity identity = path ? fx_read_identity(path) : (Identity){ FX_NO_KEY };
+		Identity identity = path ? fx_read_identity(path) : (Identity){ .kind = FX_NO_KEY };
 
 		found = fx_equal(fx_contents(&identity.blob), blob);
 		free(identity.blob.ptr);

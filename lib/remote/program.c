@@ -50,9 +50,12 @@ fx_spawn(const Words *command, char *const *environment, int in, int out, int er
 {
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
+	struct sigaction on_child;
 	sigset_t none;
 	pid_t pid;
 
+	if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN)
+		signal(SIGCHLD, SIG_DFL); /* else there is no exit status to wait for */
 	sigemptyset(&none);
 	if ((errno = posix_spawn_file_actions_init(&actions)) ||
 	    (errno = posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO)) ||

@@ -70,6 +70,9 @@ void fx_free_remote_listing(RemoteListing *);
 bool fx_remote_lock(Place);
 void fx_remote_unlock(Place);
 
+/* A setting for a child's environment, which lets the child lock the same file. Free it. */
+char *fx_share_remote_lock(Place);
+
 /* The folder that `option`, such as --done, names for a source: a URL on its server, else fatal. */
 Place fx_remote_folder_for(Place source, const char *option, const char *folder);
 

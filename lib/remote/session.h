@@ -13,6 +13,7 @@
 	X(libssh2_version) \
 	X(libssh2_session_init_ex) \
 	X(libssh2_session_callback_set) \
+	X(libssh2_session_supported_algs) \
 	X(libssh2_session_method_pref) \
 	X(libssh2_session_flag) \
 	X(libssh2_session_set_timeout) \

@@ -102,8 +102,12 @@ name_draft(Uploads *all, Draft *draft, uint64_t token)
 	              draft->target, (uint64_t)XXH64(place.path, strlen(place.path), token));
 	if (draft->old.status == SFTP_LOST)
 		return fx_answer_problem(place, &draft->old, NULL);
-	if (S_ISDIR(draft->old.attributes.mode))
+
+	RemoteFile old = fx_remote_file(place, draft->old.attributes);
+	if (old.kind == FX_REMOTE_FOLDER)
 		return fx_refused(place, "it is a folder; end it with / to deliver into it");
+	if (old.kind == FX_REMOTE_SPECIAL)
+		return fx_refused(place, "it is not a regular file");
 	return FX_REMOTE_OK;
 }
 

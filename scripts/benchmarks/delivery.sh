@@ -8,7 +8,7 @@ start_far_server() {
 	[[ -x $tools/relay ]] || make -s -C "$root" BUILD="${tools%/*/*}" "$tools/relay"
 	eval "$("$root/scripts/servers/sshd" start)"
 	read -r port < <(exec "$tools/relay" --round-trip 20 "$FX_SSHD_PORT")
-	relay=$!
+	export relay=$!
 	sed "s/^Host .*/Host far/; s/^Port .*/Port $port/" "$FX_SSH_CONFIG" >"$FX_SSHD/far"
 	sed -i "s/:$FX_SSHD_PORT /:$port /" "$FX_SSHD/known_hosts"
 	export FX_SSH_CONFIG=$FX_SSHD/far

@@ -87,7 +87,7 @@ reset_4() {
 
 job_4() {
 	export DB=postgresql:///staging
-	fxls waiting -n 'products*.csv' | fxeach --done processed '
+	fxls waiting -n 'products*.csv' | fxeach --settle 0 --done processed '
 		fxread -l products.layout --rejects rejects.csv "$fx_path" |
 		fxmap -r CSV_SKU_Code=ERP_SKU_Code "TC_SyncStatus = \"ready\"" "Allow_Insert = 1" |
 		fxload "$DB" --call sp_product_upsert'

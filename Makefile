@@ -19,8 +19,8 @@ FX_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LINKED)) -ldl
 
 # Only these files may use more than the architecture's base; they are chosen at run time.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2 -mpclmul
-$(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2 -mpclmul
+$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2
+$(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2
 endif
 
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c lib/*/*/*.c))

@@ -4,6 +4,17 @@
 
 #include "db/backend.h"
 
+/* A name in quotes, with those in it doubled. */
+static void
+append_quoted(Buffer *sql, Text name, char quote)
+{
+	fx_append_byte(sql, quote);
+	for (size_t at = 0; at < name.len; at++)
+		fx_append(
+		    sql, (Text){ (char[]){ name.ptr[at], quote }, name.ptr[at] == quote ? 2 : 1 });
+	fx_append_byte(sql, quote);
+}
+
 static const char *
 take_name_part(Db *db, const char **rest)
 {
@@ -39,10 +50,10 @@ fx_db_qualify(Db *db, DbName name)
 	Buffer quoted = { 0 };
 
 	if (name.schema) {
-		fx_append_quoted(&quoted, fx_text(name.schema), db->dialect->quote);
+		append_quoted(&quoted, fx_text(name.schema), db->dialect->quote);
 		fx_append_byte(&quoted, '.');
 	}
-	fx_append_quoted(&quoted, fx_text(name.name), db->dialect->quote);
+	append_quoted(&quoted, fx_text(name.name), db->dialect->quote);
 
 	const char *kept = fx_db_keep(db, fx_contents(&quoted));
 	free(quoted.ptr);
@@ -110,7 +121,7 @@ fx_sql_list(Sql *sql, Fields fields, FieldChoice choice, const char *pattern, co
 		before = between;
 		for (const char *at = pattern; *at; at++)
 			if (*at == '@')
-				fx_append_quoted(
+				append_quoted(
 				    &sql->text, fx_text(field->name), sql->db->dialect->quote);
 			else if (*at == '?')
 				fx_sql_param(sql, *field);

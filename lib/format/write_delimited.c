@@ -10,12 +10,15 @@
 
 #define QUOTE '"'
 
+static const ByteSet other_separators = { { ',', ';', '|', '\t' }, 0 };
+
 typedef struct {
 	Encoder encoder;
 	Writer *out;
 	Text separator, eol, null;
 	bool quote_all, guard_formulas;
 	ByteSet special; /* a field without these is written as it stands */
+	bool unusual;    /* but there are too many to list, so every row goes the careful way */
 	HeaderEcho echo;
 	bool first; /* the next line is the file's first, from which a reader settles the dialect */
 } Delimited;
@@ -41,39 +44,29 @@ is_formula(Text value)
 	               fx_parse_numeral(value, &number)));
 }
 
-static bool
-needs_quotes(const Delimited *csv, Text value)
-{
-	ByteSet set = { { QUOTE, '\n', '\r', *csv->separator.ptr }, 0 };
-
-	if (csv->quote_all || fx_scanner()->holds(value, set) ||
-	    (csv->null.ptr && fx_equal(value, csv->null)))
-		return true;
-	/* A spreadsheet set to another separator would find a cell in the middle of this one. */
-	return csv->guard_formulas &&
-	       fx_scanner()->holds(value, (ByteSet){ { ',', ';', '\t', '\t' }, 0 });
-}
-
+/* The careful way, for any field. */
 static void
-append_value(const Delimited *csv, Text value, bool quoted, Arena *scratch)
+append_field(const Delimited *csv, Text field, bool quoted, Arena *scratch)
 {
 	Buffer *buf = &csv->out->buf;
+	Text value = fx_unescape(field, scratch);
 
 	if (!value.ptr) {
 		fx_append(buf, quoted && csv->null.len == 0 ? FX_TEXT("\"\"") : csv->null);
 		return;
 	}
 	if (csv->guard_formulas && is_formula(value)) {
-		char *guarded = fx_arena_bytes(scratch, value.len + 1);
+		char *guarded = fx_arena_bytes(scratch, field.len + 1);
 
 		*guarded = '\'';
-		memcpy(guarded + 1, value.ptr, value.len);
-		value = (Text){ guarded, value.len + 1 };
+		memcpy(guarded + 1, field.ptr, field.len);
+		field = (Text){ guarded, field.len + 1 };
 	}
-	if (quoted || needs_quotes(csv, value))
-		fx_append_quoted(buf, value, QUOTE);
-	else
-		fx_append(buf, value);
+	/* A spreadsheet set to another separator would find a cell in the middle of this one. */
+	quoted = quoted || csv->quote_all || (csv->null.ptr && fx_equal(value, csv->null)) ||
+	         (csv->guard_formulas &&
+	             fx_scanner()->holds(value, (ByteSet){ { ',', ';', '\t', '\t' }, 0 }));
+	fx_append_cell(buf, field, *csv->separator.ptr, quoted);
 }
 
 /* Whether a reader would pass over the row, or take its start for another file's. */
@@ -93,14 +86,7 @@ row_misleads(const Delimited *csv, const Batch *batch, size_t row)
 	       fx_echoes_header(&csv->echo, batch, row);
 }
 
-/* Whether, bare, a value could lead a reader to another dialect or be trimmed as a name. */
-static bool
-sways_dialect(Text value)
-{
-	return holds_any(value, ",;\t|") || fx_trim(value).len != value.len;
-}
-
-/* The careful way, for any row. */
+/* The careful way, for any row. It quotes what could be trimmed as a name, or sway the dialect. */
 static void
 put_row(Delimited *csv, const Batch *batch, size_t row)
 {
@@ -110,9 +96,11 @@ put_row(Delimited *csv, const Batch *batch, size_t row)
 		Text value = fx_value(batch, row, col);
 		bool last = col + 1 == batch->ncols;
 		bool quoted = (col == 0 && misleads) ||
-		              ((csv->first || batch->ncols == 1) && sways_dialect(value));
+		              (csv->first && fx_trim(value).len < value.len) ||
+		              ((csv->first || batch->ncols == 1) &&
+		                  fx_scanner()->holds(value, other_separators));
 
-		append_value(csv, value, quoted, batch->scratch);
+		append_field(csv, fx_field(batch, row, col), quoted, batch->scratch);
 		fx_append(&csv->out->buf, last ? csv->eol : csv->separator);
 	}
 	csv->first = false;
@@ -138,64 +126,125 @@ next_doubtful_row(const Delimited *csv, const Batch *batch, size_t row, size_t t
 	return row;
 }
 
-static void
-append_run(const Delimited *csv, const Batch *batch, size_t from, size_t to)
-{
-	Buffer *buf = &csv->out->buf;
-
-	fx_scanner()->replace(fx_reserve(buf, to - from), (Text){ batch->bytes + from, to - from },
-	    '\t', *csv->separator.ptr);
-	buf->len += to - from;
-}
-
-static void
-put_rows(Delimited *csv, const Batch *batch, size_t from, size_t to)
+/* The offsets of the special bytes of some rows, and then one that is past them all. */
+static const uint32_t *
+find_special(const Delimited *csv, Text rows)
 {
 	static _Thread_local uint32_t *found;
 	static _Thread_local size_t found_cap;
-	Text text = fx_rows(batch, from, to);
-	const uint32_t *field = batch->starts + from * batch->ncols;
-	const size_t base = *field, ncols = batch->ncols;
-	bool lf = fx_equal(csv->eol, FX_TEXT("\n"));
-	size_t copied = base;
 
-	found = fx_grow(found, &found_cap, text.len + FX_WORD, sizeof *found);
+	found = fx_grow(found, &found_cap, rows.len + FX_WORD + 1, sizeof *found);
+	found[fx_scanner()->find(rows, csv->special, found)] = UINT32_MAX;
+	return found;
+}
 
-	size_t nfound = fx_scanner()->find(text, csv->special, found), next = 0;
-	for (size_t row = from; row < to; row++, field += ncols) {
-		size_t row_end = field[ncols];
+static char *
+copy_run(const Scanner *scanner, char *to, const char *from, const char *end, char separator)
+{
+	if (end - from == 1)
+		*to = (char)(*from == '\t' ? separator : *from);
+	else
+		scanner->replace(to, (Text){ from, (size_t)(end - from) }, '\t', separator);
+	return to + (end - from);
+}
 
-		for (size_t col = 0; next < nfound && base + found[next] < row_end;) {
-			while (field[col + 1] <= base + found[next])
-				col++;
-			append_run(csv, batch, copied, field[col]);
-			append_value(csv, fx_value(batch, row, col), false, batch->scratch);
-			copied = field[col + 1] - 1;
-			while (next < nfound && base + found[next] < copied)
+/* For the usual options: all between two special fields is one run. */
+static void
+put_runs(const Delimited *csv, const Batch *batch, size_t from, size_t to)
+{
+	const Scanner *scanner = fx_scanner();
+	const Text rows = fx_rows(batch, from, to), eol = csv->eol;
+	const size_t ncols = batch->ncols;
+	const uint32_t *starts = batch->starts + from * ncols, *found = find_special(csv, rows);
+	const size_t base = *starts;
+	const char separator = *csv->separator.ptr, *bytes = batch->bytes, *copied = rows.ptr;
+	const bool lf = fx_equal(eol, FX_TEXT("\n"));
+	Buffer *buf = &csv->out->buf;
+	char *out = fx_reserve(buf, 3 * rows.len);
+
+	for (size_t row = from; row < to; row++, starts += ncols) {
+		for (const uint32_t *next = starts + 1; base + *found < starts[ncols];) {
+			while (*next <= base + *found)
 				next++;
+
+			Text field = { bytes + next[-1], *next - next[-1] - 1 };
+			out = copy_run(scanner, out, copied, field.ptr, separator);
+			if (!fx_is_null_field(field))
+				out = scanner->cell(out, field, separator, false);
+			copied = field.ptr + field.len;
+			while (base + *found < *next)
+				found++;
 		}
 		if (!lf) {
-			append_run(csv, batch, copied, row_end - 1);
-			fx_append(&csv->out->buf, csv->eol);
-			copied = row_end;
+			out = copy_run(scanner, out, copied, bytes + starts[ncols] - 1, separator);
+			out = mempcpy(out, eol.ptr, eol.len);
+			copied = bytes + starts[ncols];
 		}
 	}
-	append_run(csv, batch, copied, base + text.len);
+	buf->len =
+	    (size_t)(copy_run(scanner, out, copied, rows.ptr + rows.len, separator) - buf->ptr);
+}
+
+static void
+append_short(Buffer *buf, Text text)
+{
+	if (text.len == 1)
+		fx_append_byte(buf, *text.ptr);
+	else
+		fx_append(buf, text);
+}
+
+/* For options that concern every field. */
+static void
+put_fields(const Delimited *csv, const Batch *batch, size_t from, size_t to)
+{
+	const Text rows = fx_rows(batch, from, to);
+	const uint32_t *found = find_special(csv, rows);
+	const size_t null_len = csv->null.ptr ? csv->null.len : FX_NONE;
+	Buffer *buf = &csv->out->buf;
+
+	for (size_t row = from; row < to; row++) {
+		for (size_t col = 0; col < batch->ncols; col++) {
+			Text field = fx_field(batch, row, col);
+			size_t end = (size_t)(field.ptr - rows.ptr) + field.len;
+			char initial = *field.ptr;
+
+			if (*found < end ||
+			    (field.len == null_len && fx_starts(field, csv->null)) ||
+			    (csv->guard_formulas &&
+			        (initial == '=' || initial == '+' || initial == '-' ||
+			            initial == '@' || initial == ' '))) {
+				append_field(csv, field, false, batch->scratch);
+				while (*found < end)
+					found++;
+			} else {
+				char *out = fx_reserve(buf, field.len + 2);
+
+				*out = QUOTE;
+				*fx_copy(out + csv->quote_all, field.ptr, field.len) = QUOTE;
+				buf->len += field.len + 2 * (size_t)csv->quote_all;
+			}
+			append_short(buf, col + 1 < batch->ncols ? csv->separator : csv->eol);
+		}
+	}
 }
 
 static void
 put_batch(Encoder *encoder, const Batch *batch)
 {
 	Delimited *csv = (Delimited *)encoder;
-	bool careful = csv->quote_all || csv->guard_formulas || csv->null.ptr ||
-	               csv->separator.len > 1 || batch->ncols == 1;
+	bool by_field =
+	    csv->quote_all || csv->guard_formulas || csv->null.ptr || csv->separator.len > 1;
+	bool careful = csv->unusual ||
+	               (batch->ncols == 1 && fx_scanner()->holds(fx_rows(batch, 0, batch->nrows),
+	                                         (ByteSet){ { ',', ';', '|', '\\' }, 0 }));
 
 	for (size_t row = 0; row < batch->nrows;) {
 		size_t doubtful =
 		    careful || csv->first ? row : next_doubtful_row(csv, batch, row, batch->nrows);
 
 		if (doubtful > row)
-			put_rows(csv, batch, row, doubtful);
+			(by_field ? put_fields : put_runs)(csv, batch, row, doubtful);
 		if (doubtful < batch->nrows)
 			put_row(csv, batch, doubtful);
 		row = doubtful + 1;
@@ -245,6 +294,10 @@ open_delimited(Writer *out, Header header, const WriteOptions *options, Delimite
 	/* In a field, a TAB, a CR or an LF is spelled with a backslash. */
 	char separator = (char)(*csv->separator.ptr == '\t' ? QUOTE : *csv->separator.ptr);
 	csv->special = (ByteSet){ { QUOTE, '\\', separator, separator }, 0 };
+	if (csv->guard_formulas) {
+		csv->special = (ByteSet){ { QUOTE, '\\', ',', ';' }, 0 };
+		csv->unusual = !strchr("\",;", separator);
+	}
 	if (!options->no_header)
 		put_header(csv, header);
 	return &csv->encoder;

@@ -50,7 +50,10 @@ fx_unescape(Text field, Arena *arena)
 }
 
 void
-fx_append_quoted(Buffer *buf, Text value, char quote)
+fx_append_cell(Buffer *buf, Text field, char separator, bool quoted)
 {
-	fx_scanner()->quote(buf, value, quote);
+	char *end =
+	    fx_scanner()->cell(fx_reserve(buf, 2 * field.len + 2), field, separator, quoted);
+
+	buf->len = (size_t)(end - buf->ptr);
 }

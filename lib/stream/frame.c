@@ -21,6 +21,7 @@ fx_free_framer(Framer *framer)
 	free(framer->window.buf.ptr);
 	free(framer->starts);
 	free(framer->breaks);
+	free(framer->breaks_before);
 	free(framer->marks.ends);
 }
 
@@ -74,20 +75,51 @@ fx_frame_read_ahead(Framer *framer)
 	return true;
 }
 
+static void
+flip_bit(uint64_t *masks, size_t at)
+{
+	masks[at / FX_WORD] ^= UINT64_C(1) << at % FX_WORD;
+}
+
+/* In a loose dialect, spaces between a closing quote and the field's end are no flaw. */
+static void
+excuse_spaces(Framer *framer, size_t len)
+{
+	Marks *marks = &framer->marks;
+
+	for (size_t flaw = 0; (flaw = next_bit(marks->flaws, flaw, len)) != FX_NONE; flaw++) {
+		size_t end = flaw;
+
+		while (end < len && framer->bytes[end] == ' ')
+			end++;
+		if (end < len && !fx_is_marked(marks->separators, end) &&
+		    !fx_is_marked(marks->ends, end) && framer->bytes[end] != '\r')
+			continue;
+		flip_bit(marks->flaws, flaw);
+		for (size_t at = flaw; at < end; at++)
+			flip_bit(marks->drops, at);
+	}
+}
+
 /* Finds the whole records in the first `len` bytes. */
 static void
 mark(Framer *framer, size_t len, const Dialect *dialect)
 {
-	size_t nwords = (len + FX_WORD - 1) / FX_WORD;
+	size_t nwords = (len + FX_WORD - 1) / FX_WORD, each = (nwords + 7) / 8 * 8;
 	uint64_t *masks =
-	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * nwords, sizeof *masks);
+	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * each, sizeof *masks);
 
-	framer->marks = (Marks){ masks, masks + nwords, masks + 2 * nwords, masks + 3 * nwords,
-		masks + 4 * nwords, false, false, false };
+	framer->marks = (Marks){ .ends = masks,
+		.separators = masks + each,
+		.drops = masks + 2 * each,
+		.escapes = masks + 3 * each,
+		.flaws = masks + 4 * each };
 	framer->starts =
 	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
 	framer->starts[0] = 0;
 	fx_scanner()->mark((Text){ framer->bytes, len }, dialect, &framer->marks);
+	if (dialect->loose && framer->marks.flawed)
+		excuse_spaces(framer, len);
 	if (len % FX_WORD)
 		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
 	framer->nrecords = fx_scanner()->offsets(masks, nwords, 1, framer->starts + 1);
@@ -98,35 +130,22 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 		framer->nrecords--;
 }
 
-/* Whether the byte at `at`, which is inside a value, ends a physical line. */
-static bool
-breaks_line(const char *at, char record_end)
-{
-	return *at == '\n' || (*at == '\r' && record_end == '\r' && at[1] != '\n');
-}
-
 static void
 count_lines(Framer *framer)
 {
-	const uint32_t *starts = framer->starts;
-	size_t end = starts[framer->nrecords];
+	Text text = { framer->bytes, framer->starts[framer->nrecords] };
+	size_t nwords = text.len / FX_WORD + 1;
 
-	framer->uneven = framer->marks.multiline || framer->dialect.form_feed;
+	framer->uneven =
+	    framer->marks.multiline || framer->dialect.form_feed || framer->dialect.escape;
 	if (!framer->uneven)
 		return;
-	framer->breaks = fx_grow(
-	    framer->breaks, &framer->breaks_cap, framer->nrecords + 1, sizeof *framer->breaks);
-
-	size_t at = framer->marks.multiline ? next_bit(framer->marks.escapes, 0, end) : FX_NONE;
-	int32_t breaks = framer->breaks[0] = 0;
-	for (size_t record = 1; record <= framer->nrecords; record++) {
-		char record_end = framer->bytes[starts[record] - 1];
-
-		for (; at < starts[record]; at = next_bit(framer->marks.escapes, at + 1, end))
-			breaks += breaks_line(framer->bytes + at, record_end);
-		breaks -= record_end == '\f';
-		framer->breaks[record] = breaks;
-	}
+	framer->breaks =
+	    fx_grow(framer->breaks, &framer->breaks_cap, nwords, sizeof *framer->breaks);
+	framer->breaks_before = fx_grow(framer->breaks_before, &framer->breaks_before_cap, nwords,
+	    sizeof *framer->breaks_before);
+	fx_scanner()->count_breaks(
+	    text, framer->dialect.cr_is_text, framer->breaks, framer->breaks_before);
 }
 
 /* Notes the quote that opens the field in which `offset` lies, in the first record. */

@@ -29,10 +29,11 @@ typedef struct {
 	uint64_t stray_line;
 
 	Marks marks;
-	uint64_t line;   /* of the first record */
-	bool uneven;     /* some record is not exactly one line */
-	int32_t *breaks; /* if so, for each record: the lines before it, less the records */
-	size_t starts_cap, breaks_cap, marks_cap;
+	uint64_t line;    /* of the first record */
+	bool uneven;      /* some record may not be exactly one line */
+	uint64_t *breaks; /* if so, these are from count_breaks */
+	uint32_t *breaks_before;
+	size_t starts_cap, marks_cap, breaks_cap, breaks_before_cap;
 	size_t reach; /* the most bytes to look at; small just after a stray quote */
 	bool begun, sealed;
 } Framer;
@@ -84,7 +85,12 @@ fx_frame_record(const Framer *framer, size_t record)
 static inline uint64_t
 fx_frame_line(const Framer *framer, size_t record)
 {
-	return framer->line + record + (uint64_t)(framer->uneven ? framer->breaks[record] : 0);
+	if (!framer->uneven)
+		return framer->line + record;
+
+	size_t word = framer->starts[record] / FX_WORD, bit = framer->starts[record] % FX_WORD;
+	return framer->line + framer->breaks_before[word] +
+	       (uint64_t)__builtin_popcountll(framer->breaks[word] & ((UINT64_C(1) << bit) - 1));
 }
 
 static inline Origin

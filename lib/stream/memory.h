@@ -61,7 +61,7 @@ static inline char *
 fx_copy(char *restrict to, const char *restrict from, size_t len)
 {
 	memcpy(to, from, 32);
-	if (len > 32) {
+	if (__builtin_expect(len > 32, 0)) {
 		memcpy(to + 32, from + 32, 96);
 		if (len > 128)
 			memcpy(to + 128, from + 128, len - 128);

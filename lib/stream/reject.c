@@ -70,14 +70,11 @@ fx_rejects_flush(void)
 static void
 append_cell(Text value, char after)
 {
-	bool plain = true;
+	static Buffer field;
 
-	for (size_t at = 0; at < value.len && plain; at++)
-		plain = !strchr(",\"\r\n", value.ptr[at]);
-	if (plain)
-		fx_append(&pending, value);
-	else
-		fx_append_quoted(&pending, value, '"');
+	field.len = 0;
+	fx_append_escaped(&field, value);
+	fx_append_cell(&pending, fx_contents(&field), ',', false);
 	fx_append_byte(&pending, after);
 }
 

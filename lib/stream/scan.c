@@ -19,8 +19,7 @@ list_scanners(void)
 
 #if defined(__x86_64__)
 	__builtin_cpu_init();
-	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-	    __builtin_cpu_supports("pclmul")) {
+	if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
 		if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2"))
 			*next++ = &fx_scan_avx512;
 		*next++ = &fx_scan_avx2;

@@ -32,7 +32,7 @@ typedef struct {
 	bool cr_is_text; /* unless an LF follows */
 } Dialect;
 
-/* What each byte of a block means, a bit for each. */
+/* What each byte of a block means, a bit for each. The arrays come in whole eights of words. */
 typedef struct {
 	uint64_t *ends;       /* the last byte of a record */
 	uint64_t *separators; /* the first byte of a separator */
@@ -49,6 +49,12 @@ typedef struct {
 	uint64_t *wide;  /* past ASCII */
 	uint64_t *odd;   /* a backslash, or a control character other than LF, CR and form feed */
 } Classes;
+
+static inline bool
+fx_is_marked(const uint64_t *masks, size_t offset)
+{
+	return masks[offset / FX_WORD] >> offset % FX_WORD & 1;
+}
 
 /* Arrays of offsets need room for FX_WORD more than can be found. */
 typedef struct {
@@ -70,8 +76,8 @@ typedef struct {
 	/* The offset of the first escape that a stream does not have, or bare CR or NUL; or
 	 * text.len. */
 	size_t (*valid_escapes)(Text lines);
-	/* Appends a value in quotes, with those in it doubled. */
-	void (*quote)(Buffer *, Text value, char quote);
+	/* See fx_append_cell. It needs room for twice the field and its quotes, and FX_SLACK. */
+	char *(*cell)(char *to, Text field, char separator, bool quoted);
 	/* The offset of each set bit, plus `base`; returns their number. */
 	size_t (*offsets)(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found);
 	/* What kind each byte is, for cutting by position. FX_SLACK follows the text. */
@@ -79,6 +85,9 @@ typedef struct {
 	/* The framer's halves. The text starts with a record, and FX_SLACK follows it. */
 	void (*mark)(Text, const Dialect *, Marks *);
 	void (*convert)(Buffer *, const char *bytes, const Marks *, size_t from, size_t to);
+	/* For each word, and one more: a mask of the physical line ends, and how many came before.
+	 */
+	void (*count_breaks)(Text, bool cr_is_text, uint64_t *breaks, uint32_t *before);
 } Scanner;
 
 const Scanner *fx_scanner(void); /* the best that this processor has, or the one FX_SIMD names */

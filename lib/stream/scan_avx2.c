@@ -3,6 +3,9 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
+#define LANES_BYTES 32
+#define any_lane(lanes) (!_mm256_testz_si256((__m256i)(lanes), (__m256i)(lanes)))
+
 typedef struct {
 	__m256i low, high;
 } Word;

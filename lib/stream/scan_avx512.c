@@ -3,6 +3,9 @@
 #if defined(__x86_64__)
 #include <immintrin.h>
 
+#define LANES_BYTES 64
+#define any_lane(lanes) (_mm512_test_epi64_mask((__m512i)(lanes), (__m512i)(lanes)) != 0)
+
 typedef __m512i Word;
 
 static inline Word

@@ -11,17 +11,26 @@
 /* The bytes of a word that could have a meaning, if they turn out not to be quoted. */
 typedef struct {
 	uint64_t quote, separator, end;
-	uint64_t tail; /* the rest of a separator, and padding */
-	uint64_t drop;
+	uint64_t tail; /* the rest of a separator or a line end, and padding */
+	uint64_t drop; /* quoted or not */
 } Candidates;
 
 /* What the word before leaves to this one. Each is a mask, most of them of the lowest bit. */
 typedef struct {
-	uint64_t inside; /* all bits or none */
-	uint64_t field_start, after_close, after_padding, after_separator;
+	uint64_t inside; /* all bits or none, if no quote so far is text */
+	uint64_t field_start, after_separator;
 	uint64_t escaped, tail;
-	bool text_quotes;
 } Carry;
+
+/*
+ * The candidates of a stretch of words, from [1]; [0] is of the word before. They are gathered a
+ * word at a time, and then resolved several words at a time, as lanes of a vector.
+ */
+typedef struct {
+	uint64_t quote[STRETCH + 1], separator[STRETCH + 1], end[STRETCH + 1], tail[STRETCH + 1];
+	uint64_t drop[STRETCH + 1], unsafe[STRETCH + 1];
+	uint64_t inside[STRETCH + 1]; /* at the word's start */
+} Stretch;
 
 /* The runs of `members` that begin at one of `starts`. */
 static inline uint64_t
@@ -52,6 +61,7 @@ apply_escapes(Candidates *found, Carry *carry, Word word, const char *bytes, con
 	found->quote &= ~literal;
 	found->separator &= ~literal;
 	found->end &= ~literal;
+	found->tail &= ~literal;
 	found->drop &= ~literal;
 }
 
@@ -61,7 +71,7 @@ match_long_separators(Candidates *found, Carry *carry, const char *bytes, Text s
 	uint64_t left = found->separator, rest = low_bits(separator.len) - 1;
 
 	found->separator = 0;
-	found->tail = carry->tail;
+	found->tail |= carry->tail;
 	carry->tail = 0;
 	for (; (left &= ~found->tail); left &= left - 1) {
 		unsigned at = first_bit(left);
@@ -96,80 +106,124 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 	else if (dialect->padded)
 		found->tail |= (found->separator << 1 | carry->after_separator) & space;
 	carry->after_separator = found->separator >> 63;
-}
-
-/* Returns the bytes inside quotes, the opening ones included, and takes out quotes that are text.
- */
-static ALWAYS_INLINE uint64_t
-pair_quotes(uint64_t *quote, uint64_t field_starts, Carry *carry)
-{
-	for (;;) {
-		uint64_t inside = parity(*quote) ^ carry->inside;
-		uint64_t doubling = (*quote & ~inside) << 1 | carry->after_close;
-		uint64_t stray = *quote & inside & ~(field_starts | doubling);
-
-		if (!RARELY(stray))
-			return inside;
-		*quote ^= stray & -stray;
-		carry->text_quotes = true;
-	}
+	carry->field_start = (found->separator | found->tail | found->end) >> 63;
 }
 
 static ALWAYS_INLINE void
-mark_words(Text text, Dialect dialect, Marks *result, bool ordinary)
+gather_word(Stretch *stretch, size_t i, const char *bytes, const Dialect *dialect, Carry *carry,
+    bool ordinary)
 {
-	const uint64_t has_quote = dialect.quote ? UINT64_MAX : 0;
-	const uint64_t has_separator = dialect.separator.len > 0 ? UINT64_MAX : 0;
-	const char separator = has_separator ? *dialect.separator.ptr : '\0';
-	const Marks marks = *result;
-	uint64_t any_flaw = 0, any_break = 0;
-	Carry carry = { .field_start = 1 };
+	Word word = load(bytes);
+	uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
+	uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+	Candidates found = { .end = (lf | cr) ^ crlf, .tail = crlf };
 
-	for (size_t i = 0; i * FX_WORD < text.len; i++) {
-		const char *bytes = text.ptr + i * FX_WORD;
-		Word word = load(bytes);
-		uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-		uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
-		Candidates found = { equal(word, dialect.quote), equal(word, separator),
-			(lf | cr) ^ crlf, 0, 0 };
-
-		if (!ordinary) {
-			found.quote &= has_quote;
-			found.separator &= has_separator;
-			apply_dialect(&found, &carry, word, bytes, &dialect);
-		}
-
-		uint64_t boundary = found.separator | found.end | found.tail;
-		uint64_t inside =
-		    pair_quotes(&found.quote, boundary << 1 | carry.field_start, &carry);
-		uint64_t closing = found.quote & ~inside;
-		uint64_t after_close = closing << 1 | carry.after_close, closed = after_close;
-		uint64_t drops =
-		    (found.quote & ~after_close) | ((crlf | found.tail) & ~inside) | found.drop;
-
-		if (!ordinary && dialect.loose) {
-			uint64_t padding =
-			    runs_from(closed |= carry.after_padding, equal(word, ' ') & ~boundary);
-
-			closed = (closed | padding << 1) & ~padding;
-			drops |= padding;
-			carry.after_padding = padding >> 63;
-		}
-		marks.ends[i] = found.end & ~inside;
-		marks.separators[i] = found.separator & ~inside;
-		marks.drops[i] = drops;
-
-		uint64_t data = ~((boundary & ~inside) | drops);
-		marks.escapes[i] = needing_escape(word) & data;
-		any_flaw |= marks.flaws[i] = closed & ~(boundary | crlf | found.quote);
-		any_break |= (lf | cr) & data;
-		carry.inside = (uint64_t)((int64_t)inside >> 63);
-		carry.field_start = boundary >> 63;
-		carry.after_close = closing >> 63;
+	if (ordinary || dialect->quote)
+		found.quote = equal(word, dialect->quote);
+	if (ordinary || dialect->separator.len > 0)
+		found.separator = equal(word, *dialect->separator.ptr);
+	if (!ordinary) {
+		apply_dialect(&found, carry, word, bytes, dialect);
+		stretch->drop[i] = found.drop;
 	}
-	result->flawed = any_flaw != 0;
-	result->multiline = any_break != 0;
-	result->text_quotes = carry.text_quotes;
+	stretch->quote[i] = found.quote;
+	stretch->separator[i] = found.separator;
+	stretch->end[i] = found.end;
+	stretch->tail[i] = found.tail;
+	stretch->unsafe[i] = needing_escape(word);
+	stretch->inside[i] = carry->inside;
+	carry->inside ^= -(uint64_t)__builtin_parityll(found.quote);
+}
+
+static inline Lanes
+boundaries(const Stretch *stretch, size_t i)
+{
+	return lanes_at(stretch->separator + i) | lanes_at(stretch->end + i) |
+	       lanes_at(stretch->tail + i);
+}
+
+/* Takes the first stray quote for text. The caller turns the parity of the words after the lanes.
+ */
+static inline void
+unquote(Stretch *stretch, size_t i, Lanes stray)
+{
+	size_t lane = 0;
+
+	while (!stray[lane])
+		lane++;
+	stretch->quote[i + lane] ^= stray[lane] & -stray[lane];
+	for (size_t before = 0; before <= lane; before++)
+		stretch->inside[i + before] ^= UINT64_MAX;
+}
+
+/* Marks the words from `first` on. Returns all bits if an odd number of their quotes were text. */
+static ALWAYS_INLINE uint64_t
+resolve(Stretch *stretch, size_t nwords, Marks *result, size_t first, bool ordinary)
+{
+	const Marks marks = *result;
+	Lanes any_flaw = { 0 }, any_break = { 0 };
+	uint64_t turned = 0;
+
+	for (size_t i = 1; i <= nwords;) {
+		Lanes quote = lanes_at(stretch->quote + i), boundary = boundaries(stretch, i);
+		Lanes before = lanes_at(stretch->inside + i) ^ turned,
+		      inside = parity(quote) ^ before;
+		Lanes after_close =
+		    (quote & ~inside) << 1 | (lanes_at(stretch->quote + i - 1) & ~before) >> 63;
+		Lanes field_start = boundary << 1 | boundaries(stretch, i - 1) >> 63;
+		Lanes stray = quote & inside & ~(field_start | after_close);
+
+		if (RARELY(any_lane(stray))) {
+			unquote(stretch, i, stray);
+			turned = ~turned;
+			result->text_quotes = true;
+			continue;
+		}
+
+		Lanes end = lanes_at(stretch->end + i), flaws = after_close & ~(boundary | quote);
+		Lanes drops = (quote & ~after_close) | (lanes_at(stretch->tail + i) & ~inside);
+		size_t at = first + i - 1;
+
+		if (!ordinary)
+			drops |= lanes_at(stretch->drop + i);
+		store_lanes(marks.ends + at, end & ~inside);
+		store_lanes(marks.separators + at, lanes_at(stretch->separator + i) & ~inside);
+		store_lanes(marks.drops + at, drops);
+		store_lanes(marks.escapes + at,
+		    lanes_at(stretch->unsafe + i) & ~drops & (inside | ~boundary));
+		store_lanes(marks.flaws + at, flaws);
+		any_flaw |= flaws;
+		any_break |= end & inside;
+		i += NLANES;
+	}
+	result->flawed |= any_lane(any_flaw);
+	result->multiline |= any_lane(any_break);
+	return turned;
+}
+
+static ALWAYS_INLINE void
+mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
+{
+	static const char spaces[FX_WORD + 1] =
+	    "                                                                ";
+	const size_t nwords = (text.len + FX_WORD - 1) / FX_WORD;
+	Carry carry = { .field_start = 1 };
+	Stretch stretch;
+
+	stretch.quote[0] = stretch.separator[0] = stretch.tail[0] = 0;
+	stretch.end[0] = UINT64_MAX;
+	for (size_t first = 0; first < nwords; first += STRETCH) {
+		size_t n = fx_min(nwords - first, STRETCH), i = 0;
+
+		for (; i < n; i++)
+			gather_word(&stretch, i + 1, text.ptr + (first + i) * FX_WORD, &dialect,
+			    &carry, ordinary);
+		for (; i % NLANES > 0; i++)
+			gather_word(&stretch, i + 1, spaces, &dialect, &carry, ordinary);
+		carry.inside ^= resolve(&stretch, n, marks, first, ordinary);
+		stretch.quote[0] = stretch.quote[n];
+		stretch.end[0] = stretch.separator[n] | stretch.end[n] | stretch.tail[n];
+	}
 }
 
 static void
@@ -185,7 +239,7 @@ scan_mark(Text text, const Dialect *dialect, Marks *marks)
 static void
 scan_convert(Buffer *buf, const char *bytes, const Marks *marked, size_t from, size_t to)
 {
-	enum { STRETCH = 64 }; /* words between checks for room */
+
 	const Marks marks = *marked;
 	uint64_t wanted = ~low_bits(from % FX_WORD);
 
@@ -203,6 +257,22 @@ scan_convert(Buffer *buf, const char *bytes, const Marks *marked, size_t from, s
 			    out, word, wanted & ~marks.drops[i], wanted & marks.escapes[i]);
 		}
 		buf->len += (size_t)(out - start);
+	}
+}
+
+static void
+scan_count_breaks(Text text, bool cr_is_text, uint64_t *breaks, uint32_t *before)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i * FX_WORD <= text.len; i++) {
+		const char *bytes = text.ptr + i * FX_WORD;
+		uint64_t lf = equal(load(bytes), '\n'),
+		         cr = cr_is_text ? 0 : equal(load(bytes), '\r');
+
+		breaks[i] = lf | (cr & ~equal(load(bytes + 1), '\n'));
+		before[i] = (uint32_t)count;
+		count += count_bits(breaks[i]);
 	}
 }
 

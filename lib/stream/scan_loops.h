@@ -81,6 +81,18 @@ scan_valid_utf8(Text text)
 	return text.len;
 }
 
+static size_t
+scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found)
+{
+	size_t n = 0;
+
+	for (size_t i = 0; i < nwords; i++, base += FX_WORD) {
+		list_bits(found + n, masks[i], base);
+		n += count_bits(masks[i]);
+	}
+	return n;
+}
+
 /* Checks the words of a stretch that hold more than ASCII: `wide` has a bit for each. */
 static ALWAYS_INLINE void
 check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
@@ -99,25 +111,25 @@ check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
 static Survey
 scan_index(Text lines, uint32_t *ends)
 {
-	enum { STRETCH = 64 * FX_WORD };
 	Survey survey = { 0 };
 	Utf8 utf8 = { 0 };
-	uint64_t escapes = 0;
+	uint64_t escapes = 0, found[STRETCH];
 
-	for (size_t stretch = 0; stretch < lines.len; stretch += STRETCH) {
-		size_t end = fx_min(stretch + STRETCH, lines.len);
-		uint64_t wide = 0, bit = 1, valid;
+	for (size_t stretch = 0; stretch < lines.len; stretch += STRETCH * FX_WORD) {
+		size_t nwords = fx_min((lines.len - stretch + FX_WORD - 1) / FX_WORD, STRETCH);
+		uint64_t wide = 0, valid;
 
-		for (size_t at = stretch; at < end; at += FX_WORD, bit <<= 1) {
-			Word word = load_from(lines, at, &valid);
-			uint64_t lf = equal(word, '\n'), found = lf | equal(word, '\t');
+		for (size_t i = 0; i < nwords; i++) {
+			Word word = load_from(lines, stretch + i * FX_WORD, &valid);
+			uint64_t lf = equal(word, '\n');
 
-			list_bits(ends + survey.nfields, found, (uint32_t)at + 1);
-			survey.nfields += count_bits(found);
+			found[i] = lf | equal(word, '\t');
 			survey.nlines += count_bits(lf);
 			escapes |= among(word, '\\', '\r', '\0') & valid;
-			wide |= less(word, 0) ? bit : 0;
+			wide |= (uint64_t)(less(word, 0) != 0) << i;
 		}
+		survey.nfields +=
+		    scan_offsets(found, nwords, (uint32_t)stretch + 1, ends + survey.nfields);
 		check_wide_words(lines, stretch, wide, &utf8);
 	}
 	survey.escaped = escapes != 0;
@@ -189,25 +201,37 @@ scan_escape(Buffer *buf, Text value)
 	}
 }
 
+/* What a word of a field leaves to the next: a code, and the zeros of \x00. */
+typedef struct {
+	uint64_t coded, zeros;
+} Unescaping;
+
+/* Puts each escape's byte in place of its code, and takes the rest of it out of `keep`. */
+static ALWAYS_INLINE Word
+unescape_word(Word word, uint64_t *keep, Unescaping *state)
+{
+	uint64_t starts = escape_starts(equal(word, '\\'), state->coded);
+	uint64_t codes = starts << 1 | state->coded, nul = equal(word, 'x') & codes;
+	Word plain = put(word, equal(word, 't') & codes, '\t');
+
+	*keep &= ~(starts | nul << 1 | nul << 2 | state->zeros);
+	*state = (Unescaping){ starts >> 63, nul >> 63 | nul >> 62 };
+	plain = put(plain, equal(word, 'n') & codes, '\n');
+	plain = put(plain, equal(word, 'r') & codes, '\r');
+	return put(plain, nul, '\0');
+}
+
 static char *
 scan_unescape(char *to, Text field)
 {
-	uint64_t coded = 0, zeros = 0, valid;
+	Unescaping state = { 0 };
+	uint64_t keep;
 
 	for (size_t at = 0; at < field.len; at += FX_WORD) {
-		Word word = load_from(field, at, &valid);
-		uint64_t starts = escape_starts(equal(word, '\\'), coded),
-		         codes = starts << 1 | coded;
-		uint64_t nul = equal(word, 'x') & codes;
-		uint64_t keep = valid & ~(starts | nul << 1 | nul << 2 | zeros);
-		Word plain = put(word, equal(word, 't') & codes, '\t');
+		Word plain = unescape_word(load_from(field, at, &keep), &keep, &state);
 
-		plain = put(plain, equal(word, 'n') & codes, '\n');
-		plain = put(plain, equal(word, 'r') & codes, '\r');
-		squeeze(to, put(plain, nul, '\0'), keep);
+		squeeze(to, plain, keep);
 		to += count_bits(keep);
-		coded = starts >> 63;
-		zeros = nul >> 63 | nul >> 62;
 	}
 	return to;
 }
@@ -250,38 +274,25 @@ scan_valid_escapes(Text lines)
 	return lines.len;
 }
 
-static void
-scan_quote(Buffer *buf, Text value, char quote)
+static char *
+scan_cell(char *start, Text field, char separator, bool quoted)
 {
-	char *to = fx_reserve(buf, 2 * value.len + 2);
-	uint64_t valid;
+	Unescaping state = { 0 };
+	char *to = start + 1;
 
-	*to++ = quote;
-	for (size_t at = 0; at < value.len; at += FX_WORD) {
-		Word word = load_from(value, at, &valid);
-		uint64_t quotes = equal(word, quote);
+	for (size_t at = 0; at < field.len; at += FX_WORD) {
+		uint64_t keep = low_bits(field.len - at);
+		Word plain = unescape_word(load(field.ptr + at), &keep, &state);
+		uint64_t quotes = equal(plain, '"') & keep;
 
-		if (quotes) {
-			to = squeeze_prefixing(to, word, valid, quotes, quote);
-		} else {
-			store(to, word);
-			to += fx_min(value.len - at, FX_WORD);
-		}
+		quoted |= (quotes | (among(plain, separator, '\n', '\r') & keep)) != 0;
+		to = squeeze_prefixing(to, plain, keep, quotes, '"');
 	}
-	*to++ = quote;
-	buf->len = (size_t)(to - buf->ptr);
-}
-
-static size_t
-scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found)
-{
-	size_t n = 0;
-
-	for (size_t i = 0; i < nwords; i++, base += FX_WORD) {
-		list_bits(found + n, masks[i], base);
-		n += count_bits(masks[i]);
-	}
-	return n;
+	if (!quoted)
+		return (char *)memmove(start, start + 1, (size_t)(to - start - 1)) +
+		       (to - start - 1);
+	*start = *to = '"';
+	return to + 1;
 }
 
 static void
@@ -301,8 +312,8 @@ scan_classify(Text text, Classes classes)
 #define SCANNER(name) \
 	{ \
 		name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, \
-		    scan_escape, scan_unescape, scan_valid_escapes, scan_quote, scan_offsets, \
-		    scan_classify, scan_mark, scan_convert \
+		    scan_escape, scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, \
+		    scan_classify, scan_mark, scan_convert, scan_count_breaks \
 	}
 
 #endif

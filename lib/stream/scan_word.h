@@ -5,8 +5,8 @@
 #ifndef FX_SCAN_WORD_H
 #define FX_SCAN_WORD_H
 
-#if defined(__PCLMUL__)
-#include <immintrin.h>
+#ifndef LANES_BYTES
+#define LANES_BYTES 16
 #endif
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -30,18 +30,41 @@ low_bits(size_t count)
 	return count < FX_WORD ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
-/* Each bit becomes the parity of those up to it: set from an opening quote until its closing. */
-static inline uint64_t
-parity(uint64_t mask)
+/* The masks of several words, side by side. */
+typedef uint64_t Lanes __attribute__((vector_size(LANES_BYTES)));
+
+enum {
+	NLANES = sizeof(Lanes) / sizeof(uint64_t),
+	STRETCH = 64, /* words that a loop takes at a time */
+};
+
+static inline Lanes
+lanes_at(const uint64_t *masks)
 {
-#if defined(__PCLMUL__)
-	return (uint64_t)_mm_cvtsi128_si64(
-	    _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)mask), _mm_set1_epi8(-1), 0));
-#else
+	Lanes lanes;
+
+	memcpy(&lanes, masks, sizeof lanes);
+	return lanes;
+}
+
+static inline void
+store_lanes(uint64_t *masks, Lanes lanes)
+{
+	memcpy(masks, &lanes, sizeof lanes);
+}
+
+#ifndef any_lane
+#define any_lane(lanes) (((lanes)[0] | (lanes)[1]) != 0)
+#endif
+
+/* Each bit becomes the parity of those up to it: set from an opening quote until its closing. */
+static inline Lanes
+parity(Lanes mask)
+{
+#pragma GCC unroll 6
 	for (int shift = 1; shift < FX_WORD; shift *= 2)
 		mask ^= mask << shift;
 	return mask;
-#endif
 }
 
 static inline void

@@ -27,6 +27,12 @@ add_span(Selection *selection, struct Span span)
 void
 fx_select_column(Selection *selection, size_t col)
 {
+	size_t known = selection->nuses;
+
+	selection->uses =
+	    fx_grow(selection->uses, &selection->nuses, col + 1, sizeof *selection->uses);
+	memset(selection->uses + known, 0, (selection->nuses - known) * sizeof *selection->uses);
+	selection->most_uses = fx_max(selection->most_uses, ++selection->uses[col]);
 	add_span(selection, (struct Span){ col, col + 1, false });
 }
 
@@ -43,6 +49,7 @@ void
 fx_free_selection(Selection *selection)
 {
 	free(selection->spans);
+	free(selection->uses);
 	free(selection->constants.ptr);
 	*selection = (Selection){ 0 };
 }
@@ -56,35 +63,49 @@ fx_selects_all(const Selection *selection, size_t ncols)
 }
 
 /* With a NULL `keep`, every row. */
+static inline __attribute__((always_inline)) void
+put_rows(
+    Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep, bool constants)
+{
+	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
+	const Selection chosen = *selection;
+	const char *bytes = batch->bytes;
+	const uint32_t *starts = batch->starts;
+	const size_t nrows = batch->nrows, ncols = batch->ncols;
+	char *to = fx_reserve(buf, 0), *limit = buf->ptr + buf->cap - FX_SLACK;
+
+	for (size_t row = 0; row < nrows; row++, starts += ncols) {
+		size_t most = chosen.most_uses * (starts[ncols] - starts[0]) + chosen.constants.len;
+
+		if (keep && !keep[row])
+			continue;
+		if (most > (size_t)(limit - to)) {
+			buf->len = (size_t)(to - buf->ptr);
+			to = fx_reserve(buf, most);
+			limit = buf->ptr + buf->cap - FX_SLACK;
+		}
+		for (const struct Span *span = chosen.spans; span < chosen.spans + chosen.nspans;
+		     span++) {
+			if (constants && span->constant)
+				to = fx_copy(
+				    to, chosen.constants.ptr + span->from, span->to - span->from);
+			else
+				to = fx_copy(to, bytes + starts[span->from],
+				    starts[span->to] - starts[span->from]);
+			to[-1] = '\t';
+		}
+		to[-1] = '\n';
+	}
+	buf->len = (size_t)(to - buf->ptr);
+}
+
 static void
 put_selected(Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep)
 {
-	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
-	const struct Span *spans = selection->spans, *end = spans + selection->nspans;
-	const char *bytes = batch->bytes, *constants = selection->constants.ptr;
-	const uint32_t *starts = batch->starts;
-	size_t nrows = batch->nrows, ncols = batch->ncols;
-	Buffer out = *buf;
-
-	for (size_t row = 0; row < nrows; row++, starts += ncols) {
-		if (keep && !keep[row])
-			continue;
-		for (const struct Span *span = spans; span < end; span++) {
-			size_t from = span->constant ? span->from : starts[span->from];
-			size_t len = (span->constant ? span->to : starts[span->to]) - from;
-
-			if (out.cap - out.len < len + FX_SLACK) {
-				buf->len = out.len;
-				fx_enlarge(buf, len);
-				out = *buf;
-			}
-			fx_copy(out.ptr + out.len, (span->constant ? constants : bytes) + from,
-			    len)[-1] = '\t';
-			out.len += len;
-		}
-		fx_end_record(&out);
-	}
-	buf->len = out.len;
+	if (selection->constants.len == 0 && !(keep && memchr(keep, false, batch->nrows)))
+		put_rows(buf, selection, batch, NULL, false);
+	else
+		put_rows(buf, selection, batch, keep, true);
 }
 
 void

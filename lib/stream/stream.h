@@ -174,7 +174,8 @@ void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
 typedef struct {
 	struct Span *spans;
 	size_t nspans, cap;
-	size_t ncols; /* that it makes */
+	size_t ncols;                   /* that it makes */
+	size_t *uses, nuses, most_uses; /* of each column: they bound a record's length */
 	Buffer constants;
 } Selection;
 
@@ -240,6 +241,8 @@ _Noreturn void fx_die_at(Origin, const char *fmt, ...) FX_PRINTF(2);    /* even 
 void fx_count_accepted(uint64_t);
 void fx_check_accepted(void); /* fx_finish does this; call it before a commit too */
 
-void fx_append_quoted(Buffer *, Text value, char quote); /* as in CSV */
+/* A field that is not NULL, and that FX_SLACK follows, as in CSV: quoted if asked, or if need be.
+ */
+void fx_append_cell(Buffer *, Text field, char separator, bool quoted);
 
 #endif

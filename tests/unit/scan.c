@@ -174,7 +174,8 @@ unescapes_and_quotes(void **state)
 			    (Text){ value,
 			        (size_t)(scanner->unescape(value, fx_contents(&field)) - value) },
 			    text);
-			scanner->quote(&fast, text, '"');
+			fx_use_scanner(scanner);
+			fx_append_cell(&fast, fx_contents(&field), ',', true);
 			assert_same(fx_contents(&fast), fx_contents(&slow));
 		}
 	}
@@ -286,7 +287,7 @@ random_dialect(void)
 	return dialect;
 }
 
-/* Writes a value as a person might, quoted only if it must be or on a whim. Returns its LFs. */
+/* Writes a value as a person might, quoted only if it must be or on a whim. Returns its breaks. */
 static size_t
 write_value(Buffer *csv, Text value, const Dialect *dialect)
 {
@@ -305,7 +306,9 @@ write_value(Buffer *csv, Text value, const Dialect *dialect)
 		if (quoted && value.ptr[at] == '"')
 			fx_append(csv, dialect->escape && below(2) ? FX_TEXT("\\") : FX_TEXT("\""));
 		fx_append_byte(csv, value.ptr[at]);
-		nlines += value.ptr[at] == '\n';
+		nlines += value.ptr[at] == '\n' ||
+		          (value.ptr[at] == '\r' &&
+		              !fx_starts(fx_slice(value, at, value.len), FX_TEXT("\r\n")));
 	}
 	fx_append(csv, (Text){ "\"   ", quoted ? 1 + dialect->loose * below(4) : 0 });
 	return nlines;

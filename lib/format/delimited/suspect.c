@@ -109,12 +109,6 @@ looks_merged(Text record, char separator, size_t width)
 	return true;
 }
 
-static bool
-is_marked(const uint64_t *masks, size_t offset)
-{
-	return masks[offset / FX_WORD] >> offset % FX_WORD & 1;
-}
-
 /* Whether quotes that are text stand as in 1"Oak, Ann", which has lost the separator before them.
  */
 static bool
@@ -127,9 +121,9 @@ looks_split(const Framer *framer, size_t record)
 	for (const char *at = bytes + framer->starts[record];
 	     (at = memchr(at, framer->dialect.quote, (size_t)(end - at))); at++) {
 		size_t quote = (size_t)(at - bytes);
-		bool text = !is_marked(marks->drops, quote);
+		bool text = !fx_is_marked(marks->drops, quote);
 		bool ends_field =
-		    is_marked(marks->separators, quote + 1) || at[1] == '\n' || at[1] == '\r';
+		    fx_is_marked(marks->separators, quote + 1) || at[1] == '\n' || at[1] == '\r';
 
 		if (text && ends_field && opening != FX_NONE &&
 		    fx_frame_separator(framer, record, opening) < quote)

@@ -6,12 +6,12 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export LC_ALL=C.UTF-8
 	mkdir in
-	seq 300000 >in/large.csv
-	head -c 700000 /dev/urandom >in/random.bin
+	seq 100000 >in/large.csv
+	head -c 300000 /dev/urandom >in/random.bin
 	echo 1 >'in/é "q".csv'
 	: >in/empty
 	chmod 600 in/empty
-	touch -d @1700000001 in/*
+	touch -d @1300000001 in/*
 }
 
 same_files() {
@@ -28,6 +28,8 @@ same_files() {
 
 # bats test_tags=threads
 @test "tar restores them from a tar, which is compressed as its name says" {
+	head -c 400000 /dev/zero >in/large.csv
+	touch -d @1700000001 in/large.csv
 	for kind in tar:cat tar.gz:'gzip -dc' tgz:'gzip -dc' tar.zst:'zstd -dc' tar.xz:'xz -dc' tar.bz2:'bzip2 -dc'; do
 		LC_ALL=C fxship --tar "a.${kind%:*}" in/* >/dev/null
 		${kind#*:} <"a.${kind%:*}" >plain

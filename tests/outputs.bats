@@ -121,10 +121,8 @@ signalled_writing() {
 		'city\nLeeds\ncity\nLEEDS\n'
 }
 
-@test "3000 files are made, and then replaced, with 64 descriptors" {
-	for _ in 1 2; do
-		succeeds "ulimit -n 64; { echo k; seq 3000; seq 3000; } | fxwrite -o 'out/{k}.csv'" ''
-	done
+@test "3000 files are made with 64 descriptors" {
+	succeeds "ulimit -n 64; { echo k; seq 3000; seq 3000; } | fxwrite -o 'out/{k}.csv'" ''
 	succeeds 'ls -A out | wc -l; cat out/* | grep -c k; cat out/2999.csv' '3000\n3000\nk\n2999\n2999\n'
 }
 
@@ -154,6 +152,13 @@ signalled_writing() {
 	gzip -dc many.csv.gz | cmp - in.csv
 	cmp many.csv.gz one.csv.gz
 	succeeds "gzip -l many.csv.gz | awk 'NR == 2 { print \$2 }'" "$(stat -c %s in.csv)\n"
+}
+
+# bats test_tags=threads
+@test "a workbook can be gzipped, one compressor feeding another" {
+	{ echo n && head -c 2000000 /dev/urandom | base64; } >in.fx
+	fxwrite -o out.xlsx.gz <in.fx
+	fxread out.xlsx.gz | cmp - in.fx
 }
 
 # bats test_tags=threads

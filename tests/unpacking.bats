@@ -67,8 +67,8 @@ flip() {
 	for tool in gzip zstd 'xz -0' 'bzip2 -1'; do
 		large | head -n 150000 | $tool >whole
 		for keep in 300 -1 -5; do
-			head -c "$keep" whole >cut
-			fails 1 'fxread cut' 'cut: the ' 'cut short'
+			head -c "$keep" whole >short
+			fails 1 'fxread short' 'short: the ' 'cut short'
 		done
 		for at in -3 -6; do
 			cp whole bad && flip bad $at

@@ -4,131 +4,68 @@
  */
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "file/gzip.h"
-#include "file/internal.h"
 #include "stream/crew.h"
 #include "table/budget.h"
 
 enum {
 	CHUNK_BYTES = 256 << 10,
 	LEVEL = 2,
-	MAX_WORKERS = 15,
+	MAX_THREADS = 16,
 	MAX_GATHERING = 4, /* with more streams open, none holds text back */
 };
 
-typedef struct Chunk Chunk;
-struct Chunk {
+typedef struct Chunk {
 	Buffer text, packed;
-	Chunk *later;  /* in its stream, or among the spares */
-	Chunk *queued; /* after it, for the workers */
-	bool done;
-};
+	struct Chunk *next_spare;
+	struct isal_zstream stream;
+	uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
+} Chunk;
 
 typedef struct {
 	Sink sink;
 	Sink *to;
 	Deflated total;
-	Chunk *filling, *oldest, *newest;
-	size_t nchunks; /* from oldest to newest */
+	Chunk *filling;
+	Crew *crew; /* from the first full chunk on */
+	size_t depth;
 } Deflater;
 
-typedef struct {
-	struct isal_zstream stream;
-	uint8_t tables[ISAL_DEF_LVL2_DEFAULT];
-} Compressor;
-
-static struct {
-	pthread_mutex_t lock;
-	pthread_cond_t work, done;
-	Chunk *first, *last;
-} queue = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0 };
-
 static Chunk *spares;
-static size_t nopen, nworkers;
+static size_t nopen;
 
 static void
-compress(Chunk *chunk)
+compress(void *job, size_t worker)
 {
-	static _Thread_local Compressor *compressor;
-	size_t room = chunk->text.len + chunk->text.len / 8 + ISAL_DEF_MAX_HDR_SIZE;
+	Chunk *chunk = job;
+	struct isal_zstream *stream = &chunk->stream;
 
-	if (!compressor)
-		compressor = fx_alloc(1, sizeof *compressor);
-
-	struct isal_zstream *stream = &compressor->stream;
+	(void)worker;
 	isal_deflate_stateless_init(stream);
 	stream->level = LEVEL;
-	stream->level_buf = compressor->tables;
-	stream->level_buf_size = sizeof compressor->tables;
+	stream->level_buf = chunk->tables;
+	stream->level_buf_size = sizeof chunk->tables;
 	stream->flush = FULL_FLUSH;
 	stream->next_in = (uint8_t *)chunk->text.ptr;
 	stream->avail_in = (uint32_t)chunk->text.len;
-	stream->next_out = (uint8_t *)fx_reserve(&chunk->packed, room);
-	stream->avail_out = (uint32_t)room;
+	stream->next_out = (uint8_t *)chunk->packed.ptr;
+	stream->avail_out = (uint32_t)chunk->packed.cap;
 	if (isal_deflate_stateless(stream) != COMP_OK)
 		fx_die("cannot compress");
 	chunk->packed.len = stream->total_out;
 }
 
-/* Compresses the first chunk in the queue, or else waits for `change`. The lock is held. */
-static void
-work_or_wait(pthread_cond_t *change)
+static Chunk *
+new_chunk(void)
 {
-	Chunk *chunk = queue.first;
+	Chunk *chunk = spares ? spares : fx_alloc(1, sizeof *chunk);
 
-	if (!chunk) {
-		pthread_cond_wait(change, &queue.lock);
-		return;
-	}
-	queue.first = chunk->queued;
-	pthread_mutex_unlock(&queue.lock);
-	compress(chunk);
-	pthread_mutex_lock(&queue.lock);
-	chunk->done = true;
-	pthread_cond_signal(&queue.done);
-}
-
-static void *
-work(void *unused)
-{
-	pthread_mutex_lock(&queue.lock);
-	for (;;)
-		work_or_wait(&queue.work);
-	return unused;
-}
-
-/* The caller is the last worker, so it is no fault if none can start. */
-static void
-start_workers(void)
-{
-	static bool started;
-	pthread_t thread;
-
-	if (started)
-		return;
-	started = true;
-	while (nworkers < fx_min(fx_threads() - 1, MAX_WORKERS) &&
-	       fx_start_thread(&thread, work, NULL)) {
-		pthread_detach(thread);
-		nworkers++;
-	}
-}
-
-static void
-submit(Deflater *deflater)
-{
-	Chunk *chunk = deflater->filling;
-
-	deflater->filling = NULL;
-	*(deflater->nchunks++ > 0 ? &deflater->newest->later : &deflater->oldest) = chunk;
-	deflater->newest = chunk;
-	pthread_mutex_lock(&queue.lock);
-	*(queue.first ? &queue.last->queued : &queue.first) = chunk;
-	queue.last = chunk;
-	pthread_mutex_unlock(&queue.lock);
+	spares = chunk->next_spare;
+	chunk->text.len = chunk->packed.len = 0;
+	fx_reserve(&chunk->packed, CHUNK_BYTES + CHUNK_BYTES / 8); /* text can grow a little */
+	return chunk;
 }
 
 static void
@@ -139,38 +76,43 @@ put(Deflater *deflater, Text packed)
 }
 
 static void
-write_oldest(Deflater *deflater)
+put_chunk(Deflater *deflater, Chunk *chunk)
 {
-	Chunk *chunk = deflater->oldest;
-
-	pthread_mutex_lock(&queue.lock);
-	while (!chunk->done)
-		work_or_wait(&queue.done);
-	pthread_mutex_unlock(&queue.lock);
-	deflater->oldest = chunk->later;
-	deflater->nchunks--;
 	put(deflater, fx_contents(&chunk->packed));
-	chunk->text.len = chunk->packed.len = 0;
-	*chunk = (Chunk){ .text = chunk->text, .packed = chunk->packed, .later = spares };
+	chunk->next_spare = spares;
 	spares = chunk;
 }
 
 static void
+hand_to_crew(Deflater *deflater)
+{
+	if (!deflater->crew) {
+		size_t nthreads = fx_min(fx_threads(), MAX_THREADS);
+
+		deflater->depth = 2 * nthreads + 1;
+		deflater->crew = fx_crew(compress, nthreads, deflater->depth);
+	}
+	if (fx_crew_jobs(deflater->crew) == deflater->depth)
+		put_chunk(deflater, fx_crew_next(deflater->crew));
+	fx_crew_add(deflater->crew, deflater->filling);
+	deflater->filling = NULL;
+}
+
+/* Leaves the stream holding no memory and no threads. */
+static void
 flush(Deflater *deflater)
 {
 	if (deflater->filling)
-		submit(deflater);
-	while (deflater->nchunks > 0)
-		write_oldest(deflater);
-}
-
-static Chunk *
-new_chunk(void)
-{
-	Chunk *chunk = spares ? spares : fx_alloc(1, sizeof *chunk);
-
-	spares = chunk->later;
-	return chunk;
+		compress(deflater->filling, 0);
+	if (deflater->crew) {
+		for (Chunk *chunk; (chunk = fx_crew_next(deflater->crew));)
+			put_chunk(deflater, chunk);
+		fx_free_crew(deflater->crew);
+	}
+	if (deflater->filling)
+		put_chunk(deflater, deflater->filling);
+	deflater->crew = NULL;
+	deflater->filling = NULL;
 }
 
 static void
@@ -189,13 +131,8 @@ write_deflated(Sink *sink, Text text)
 		size_t len = fx_min(text.len, CHUNK_BYTES - buf->len);
 		fx_append(buf, fx_slice(text, 0, len));
 		text = fx_slice(text, len, text.len);
-		if (buf->len < CHUNK_BYTES)
-			break;
-		start_workers();
-		submit(deflater);
-		pthread_cond_signal(&queue.work);
-		if (deflater->nchunks > 2 * nworkers + 2)
-			write_oldest(deflater);
+		if (buf->len == CHUNK_BYTES)
+			hand_to_crew(deflater);
 	}
 	if (nopen > MAX_GATHERING)
 		flush(deflater);

@@ -33,7 +33,8 @@ fx-choice = $(or $(filter $3,$(or $(call fx-get,$1,$2),$(firstword $3))),\
 
 # The parameter file. The messages of its readers are dropped, since they might quote a password.
 
-fx-parameter = fxread -f csv -d ';' -- $(call fx-quote,$(strip $(parameters))) 2>/dev/null | \
+fx-parameter = fxread -f csv -d ';'$(call fx-option,-c,$2) -- \
+	$(call fx-quote,$(strip $(parameters))) 2>/dev/null | \
 	fxeach 'printf %s "$1"' 2>/dev/null
 fx-from-file = $(if $(strip $(parameters)),$(shell $(call fx-parameter,$1)))
 fx-login = $(if $(strip $(parameters)),\
@@ -42,8 +43,12 @@ fx-login = $(if $(strip $(parameters)),\
 	export FX_DB_USER="$${user:-$${FX_DB_USER-}}" \
 	FX_DB_PASSWORD="$${password:-$${FX_DB_PASSWORD-}}"; $(fx-break))
 
+# A line of values that are all empty is no record.
 ifneq ($(strip $(parameters)),)
-ifneq ($(call fx-from-file,$${fx_timestamp+one}$${fx_timestamp_increment+line}),oneline)
+fx-times := timestamp,timestamp_increment
+fx-shape := $(shell $(call fx-parameter,$${fx_timestamp+a}$${fx_timestamp_increment+b}.,$(fx-times)) \
+	&& echo end)
+ifeq ($(filter end ab.end,$(fx-shape)),)
 $(error $(parameters) must be readable, and hold the line \
 	username;password;timestamp;timestamp_increment and one line of values)
 endif

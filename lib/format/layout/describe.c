@@ -8,7 +8,7 @@
 #include "format/layout/readers.h"
 #include "format/sniff.h"
 
-enum { SAMPLE_BYTES = 64 << 10, WIDEST_NAME = 32 };
+enum { SAMPLE_BYTES = 64 << 10, WIDEST_NAME = 40 };
 
 typedef struct {
 	Member member;
@@ -157,15 +157,6 @@ pad(Buffer *buf, size_t start, size_t width)
 	fx_appendf(buf, "%*s", (int)(2 + fx_max(width, used) - used), "");
 }
 
-static bool
-can_be_written(Text name)
-{
-	for (size_t at = 0; at < name.len; at++)
-		if ((uint8_t)name.ptr[at] < ' ' && name.ptr[at] != '\t')
-			return false;
-	return true;
-}
-
 static void
 put_position(Buffer *buf, const PositionGuess *positions, size_t field)
 {
@@ -195,7 +186,7 @@ put_fields(Buffer *buf, const Draft *draft, Header header, const TypeGuess *gues
 	for (size_t col = 0; col < header.ncols; col++) {
 		const TypeGuess *guess = &guesses[col];
 
-		if (!can_be_written(header.names[col])) {
+		if (!fx_fits_in_layout(header.names[col])) {
 			fx_appendf(buf, "  # column %zu passes through unchecked\n", col + 1);
 			continue;
 		}

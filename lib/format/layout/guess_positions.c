@@ -103,12 +103,12 @@ prominence(Text sample, size_t length)
 	return alike > CONVINCING && alike > beside ? alike - beside : 0;
 }
 
-/* Its multiples fit about as well as the true length, so a longer one must be much better. */
+/* The multiples of the true length fit about as well as it does. */
 size_t
 fx_guess_record_length(Text sample, uint64_t size)
 {
 	enum { LEAST_PROMINENCE = 10 };
-	size_t best = 0, bar = LEAST_PROMINENCE;
+	size_t best = 0, best_score = LEAST_PROMINENCE;
 	Text rest = sample, line = take_line(&rest);
 
 	if (rest.len > 1 || fx_text_width(line) != line.len)
@@ -118,11 +118,14 @@ fx_guess_record_length(Text sample, uint64_t size)
 	     length++) {
 		size_t score = size % length == 0 ? prominence(line, length) : 0;
 
-		if (score > bar) {
+		if (score > best_score) {
 			best = length;
-			bar = 2 * score;
+			best_score = score;
 		}
 	}
+	for (size_t length = SHORTEST_RECORD; length < best; length++)
+		if (best % length == 0 && 3 * prominence(line, length) > best_score)
+			return length;
 	return best;
 }
 
@@ -187,7 +190,7 @@ static bool
 is_rule(Text line)
 {
 	for (size_t at = 0; at < line.len; at++)
-		if (!strchr(" -=_+", line.ptr[at]))
+		if (!line.ptr[at] || !strchr(" -=_+", line.ptr[at]))
 			return false;
 	return true;
 }
@@ -222,7 +225,9 @@ name_fields(PositionGuess *guess, size_t count, const Line *heading)
 		while (fx_cut(heading, late, late + 1).len > 0)
 			late++;
 		to = fx_max(from, late - to > to - early ? early : late);
-		fx_add_column(&guess->names, fx_cut(heading, from, to));
+
+		Text name = fx_cut(heading, from, to);
+		fx_add_column(&guess->names, fx_fits_in_layout(name) ? name : FX_TEXT(""));
 		from = to;
 	}
 }

@@ -30,6 +30,7 @@ void
 fx_load_layout(ReadOptions *options)
 {
 	Layout *layout = options->layout = fx_alloc(1, sizeof *layout);
+	layout->blocks = fx_alloc(0, sizeof(Block));
 	if (options->widths) {
 		layout->top = (Place){ .path = "-w", .line = fx_text(options->widths) };
 		fx_parse_widths(layout);

@@ -56,6 +56,7 @@ fx_add_block(Layout *layout, BlockKind kind, Place place)
 	    fx_grow(layout->blocks, &layout->blocks_cap, layout->nblocks + 1, sizeof(Block));
 	layout->blocks[layout->nblocks] =
 	    (Block){ .place = place, .kind = kind, .name = fx_text(kinds[kind]) };
+	layout->blocks[layout->nblocks].fields = fx_alloc(0, sizeof(Field));
 	return &layout->blocks[layout->nblocks++];
 }
 

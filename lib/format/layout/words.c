@@ -138,6 +138,15 @@ fx_take_name(Place *place, Arena *arena)
 	fx_layout_error(*place, "expected a ] to close this name");
 }
 
+bool
+fx_fits_in_layout(Text name)
+{
+	for (size_t at = 0; at < name.len; at++)
+		if ((uint8_t)name.ptr[at] < ' ' && name.ptr[at] != '\t')
+			return false;
+	return true;
+}
+
 void
 fx_append_name(Buffer *buf, Text name)
 {

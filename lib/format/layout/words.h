@@ -30,6 +30,7 @@ Text fx_take_quoted(Place *);  /* what stands between the quotes; NULL if none c
 Text fx_take_slashed(Place *); /* likewise for /regex/ */
 Text fx_take_rest(Place *);    /* up to a # that is not in quotes, brackets or a regex */
 
+bool fx_fits_in_layout(Text name);        /* it has no line end or other control character */
 void fx_append_name(Buffer *, Text name); /* as fx_take_name reads it */
 
 #endif

@@ -9,10 +9,10 @@ static const Command command = {
 	           "See fx-expr(7).\n",
 	.examples =
 	    "  fxread orders.csv | fxmap 'total = qty * money(price)' -c id,total | fxwrite\n"
-	    "  fxread in.csv | fxmap -r 'Order ID=id' 'day = date(day, \"%d/%m/%Y\")' | fxwrite\n",
+	    "  fxread in.csv | fxmap -r 'Order ID=id' 'day = date(day, \"%d/%m/%Y\")'\n",
 	.options =
 	    (const Option[]){
-	        { 'r', "rename", "OLD=NEW", "rename a column, or each in a list of such pairs" },
+	        { 'r', "rename", "OLD=NEW", "rename a column; may be a list of pairs" },
 	        { 'c', "columns", "COLS", "keep only these columns, in this order" },
 	        { 'x', "exclude", "COLS", "drop these columns" },
 	        FX_VARIABLE_OPTION,

@@ -177,6 +177,10 @@ refuses() {
 	gives 'a =~ "^(a|b)*$" and a !~ "c" and length(sub(a, "b", "")) == 50000' true "$long"
 }
 
+@test "a regular expression may list thousands of words" {
+	gives "a =~ '$(seq -s '|' 10000 13000)'" true "$(printf %03000d 12999)"
+}
+
 @test "a runaway regular expression ends the run, even with --rejects" {
 	printf 'a\nx\n%040d!\n' 0 >in.fx
 	fails 1 "fxfilter --rejects bad.csv 'a =~ \"^(0+)+\$\"' <in.fx" 'record 2' 'limit of 3 seconds'

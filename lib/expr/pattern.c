@@ -73,8 +73,10 @@ substituted(const Node *node, Rows rows, const Vector *in, size_t i, Text *group
 			append_replacement(made, sub, groups, in[1].texts[i]);
 		}
 		any = true;
-		from = copied = end;
-		if (start == end)
+		copied = end;
+		if (end > from)
+			from = end;
+		else
 			from += end < text.len ? fx_character_len(text.ptr[end]) : 1;
 	}
 	if (!any)

@@ -5,7 +5,7 @@
 #include "value/date.h"
 #include "value/digits.h"
 
-enum { FX_NANO_DIGITS = 9 };
+enum { FX_NANO_DIGITS = 9, FX_DAY_BYTES = sizeof "2024-01-31" - 1 };
 
 static inline bool
 fx_is_leap(int year)
@@ -37,6 +37,26 @@ fx_pair_at(const char *at)
 
 	return tens <= 9 && ones <= 9 ? (int)(10 * tens + ones) : -100000;
 }
+
+static inline char *
+fx_write_triple(char *to, unsigned first, unsigned second, unsigned third, char between)
+{
+	to[2] = to[5] = between;
+	fx_write_pair(to, first);
+	fx_write_pair(to + 3, second);
+	return fx_write_pair(to + 6, third);
+}
+
+static inline char *
+fx_write_day(char *to, Civil c)
+{
+	to = fx_write_pair(to, (unsigned)c.year / 100);
+	return fx_write_triple(to, (unsigned)c.year % 100, (unsigned)c.month, (unsigned)c.day, '-');
+}
+
+/* A short cut for a year, month and day in digits at full width. False leaves it to fx_parse_date.
+ */
+bool fx_read_plain_day(const DateFormat *, Text, Civil *);
 
 bool fx_take_fraction(Text *, Date *);        /* the digits after the point of a second */
 bool fx_take_zone(Text *, int *seconds_east); /* Z, UTC, GMT, +01, +0100 or +01:00 */

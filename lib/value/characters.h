@@ -75,18 +75,22 @@ fx_same_text(Text a, Text b)
 
 enum { FX_STRIDE = 32 };
 
-/* A bit for each of the FX_STRIDE bytes from an offset that is this byte, and is in the text. */
+/*
+ * A bit for each of the FX_STRIDE bytes from an offset that lies in a range. The range must be one
+ * byte, or start at a multiple of 16 as the digits do.
+ */
 static inline uint32_t
-fx_places_of(char byte, Text text, size_t at)
+fx_places_in(char first, char last, Text text, size_t at)
 {
-	const uint64_t low = FX_EACH_BYTE(0x7F), wanted = FX_EACH_BYTE((uint8_t)byte);
+	const uint64_t low = FX_EACH_BYTE(0x7F), base = FX_EACH_BYTE((uint8_t)first);
+	const uint64_t carry = FX_EACH_BYTE((uint8_t)(0x7F - (first ^ last)));
 	uint64_t places = 0, word;
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i < FX_STRIDE; i += sizeof word) {
 		memcpy(&word, text.ptr + at + i, sizeof word);
-		word = le64toh(word) ^ wanted;
-		places |= ~(((word & low) + low) | word | low) * 0x0002040810204081 >> 56 << i;
+		word = le64toh(word) ^ base;
+		places |= ~(((word & low) + carry) | word | low) * 0x0002040810204081 >> 56 << i;
 	}
 	return (uint32_t)(places & ((1ULL << fx_min(text.len - at, FX_STRIDE)) - 1));
 }
@@ -96,10 +100,10 @@ static inline size_t
 fx_cut(Text text, Text separator, uint32_t *ends)
 {
 	size_t count = 0, free_from = 0;
+	char first = *separator.ptr;
 
 	for (size_t at = 0; at < text.len; at += FX_STRIDE) {
-		for (uint32_t bits = fx_places_of(*separator.ptr, text, at); bits;
-		     bits &= bits - 1) {
+		for (uint32_t bits = fx_places_in(first, first, text, at); bits; bits &= bits - 1) {
 			size_t found = at + (size_t)__builtin_ctz(bits);
 
 			if (separator.len == 1 ||
@@ -133,16 +137,21 @@ fx_find_text(Text text, Text part)
 }
 
 /* As fx_copy, but the source may end where the copy begins, as it can in an arena. */
+
+static inline char *
+fx_copy_short(char *to, Text up_to_a_stride)
+{
+	char bytes[FX_STRIDE];
+
+	memcpy(bytes, up_to_a_stride.ptr, sizeof bytes);
+	memcpy(to, bytes, sizeof bytes);
+	return to + up_to_a_stride.len;
+}
+
 static inline char *
 fx_copy_near(char *to, Text text)
 {
-	char head[32];
-
-	memcpy(head, text.ptr, sizeof head);
-	memcpy(to, head, sizeof head);
-	if (text.len > sizeof head)
-		memcpy(to, text.ptr, text.len);
-	return to + text.len;
+	return text.len <= FX_STRIDE ? fx_copy_short(to, text) : mempcpy(to, text.ptr, text.len);
 }
 
 #endif

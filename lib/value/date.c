@@ -89,11 +89,10 @@ fx_parse_iso(Text text, Date *date)
 {
 	static const char not_iso[] = "is not an ISO date such as 2024-01-31; read it with date(x, "
 	                              "FORMAT) (in a layout: date FORMAT)";
-	const size_t day_len = sizeof "2024-01-31" - 1;
 
-	if (text.len != day_len)
+	if (text.len != FX_DAY_BYTES)
 		text = fx_trim(text);
-	if (text.len < day_len || text.ptr[4] != '-' || text.ptr[7] != '-')
+	if (text.len < FX_DAY_BYTES || text.ptr[4] != '-' || text.ptr[7] != '-')
 		return not_iso;
 
 	Civil civil = { 100 * fx_pair_at(text.ptr) + fx_pair_at(text.ptr + 2),
@@ -102,7 +101,7 @@ fx_parse_iso(Text text, Date *date)
 		return (civil.year | civil.month | civil.day) < 0 ? not_iso
 		                                                  : "is no day of the calendar";
 	*date = (Date){ .seconds = fx_days_of(civil) * FX_DAY, .parts = FX_HAS_DAY };
-	if (text.len > day_len && !read_time(fx_slice(text, day_len, text.len), date))
+	if (text.len > FX_DAY_BYTES && !read_time(fx_slice(text, FX_DAY_BYTES, text.len), date))
 		return not_iso;
 	return NULL;
 }
@@ -117,33 +116,20 @@ fx_write_fraction(char *to, Date date, int decimals)
 	return mempcpy(to, digits, (size_t)decimals);
 }
 
-static inline char *
-write_triple(char *to, unsigned first, unsigned second, unsigned third, char between)
-{
-	to[2] = to[5] = between;
-	fx_write_pair(to, first);
-	fx_write_pair(to + 3, second);
-	return fx_write_pair(to + 6, third);
-}
-
 char *
 fx_format_iso(char *to, Date date)
 {
 	int64_t days = fx_day_of(date);
 
 	if (date.parts & FX_HAS_DAY) {
-		Civil c = fx_civil(days);
-
-		to = fx_write_pair(to, (unsigned)c.year / 100);
-		to = write_triple(
-		    to, (unsigned)c.year % 100, (unsigned)c.month, (unsigned)c.day, '-');
+		to = fx_write_day(to, fx_civil(days));
 		if (!(date.parts & FX_HAS_TIME))
 			return to;
 		*to++ = ' ';
 	}
 
 	unsigned time = (unsigned)(date.seconds - days * FX_DAY);
-	to = write_triple(to, time / 3600, time / 60 % 60, time % 60, ':');
+	to = fx_write_triple(to, time / 3600, time / 60 % 60, time % 60, ':');
 	if (date.decimals == 0)
 		return to;
 	*to++ = '.';

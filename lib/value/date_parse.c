@@ -7,6 +7,12 @@ typedef struct {
 	Date date;
 } Reading;
 
+static const Reading defaults = { .values = { [FX_YEAR] = 1970,
+	                              [FX_MONTH] = 1,
+	                              [FX_DAY_OF_MONTH] = 1,
+	                              [FX_HOUR_OF_12] = 12,
+	                              [FX_WEEKDAY] = -1 } };
+
 static inline bool
 take_number(Text *text, DateItem item, int *value)
 {
@@ -78,15 +84,23 @@ take_item(Text *text, DateItem item, Reading *reading)
 	}
 }
 
-static bool
-add_day(const DateFormat *format, Reading *reading)
+static inline Civil
+civil_of(const DateFormat *format, const int *values)
 {
-	const int *values = reading->values;
 	Civil civil = { values[FX_YEAR], values[FX_MONTH], values[FX_DAY_OF_MONTH] };
 
 	if (fx_format_has(format, FX_SHORT_YEAR))
 		civil.year = format->first_year +
 		             (values[FX_SHORT_YEAR] + 100 - format->first_year % 100) % 100;
+	return civil;
+}
+
+static bool
+add_day(const DateFormat *format, Reading *reading)
+{
+	const int *values = reading->values;
+	Civil civil = civil_of(format, values);
+
 	if (!fx_is_day(civil))
 		return false;
 
@@ -119,7 +133,7 @@ add_time(const DateFormat *format, Reading *reading)
 }
 
 /* The usual case, with each item at a known place. Failing it, read_items has the last word. */
-static bool
+static inline bool
 read_fixed(const DateFormat *format, const char *at, Reading *reading)
 {
 	const DateItem *item = format->items, *end = item + format->nitems;
@@ -150,14 +164,21 @@ read_items(const DateFormat *format, Text text, Reading *reading)
 	return text.len == 0;
 }
 
+bool
+fx_read_plain_day(const DateFormat *format, Text text, Civil *civil)
+{
+	Reading reading = defaults;
+
+	if (text.len != format->fixed_len || format->parts != FX_HAS_DAY ||
+	    !read_fixed(format, text.ptr, &reading))
+		return false;
+	*civil = civil_of(format, reading.values);
+	return fx_is_day(*civil);
+}
+
 const char *
 fx_parse_date(const DateFormat *format, Text text, Date *date)
 {
-	static const Reading defaults = { .values = { [FX_YEAR] = 1970,
-		                              [FX_MONTH] = 1,
-		                              [FX_DAY_OF_MONTH] = 1,
-		                              [FX_HOUR_OF_12] = 12,
-		                              [FX_WEEKDAY] = -1 } };
 	Reading reading = defaults;
 
 	if (!(text.len == format->fixed_len && read_fixed(format, text.ptr, &reading)) &&

@@ -18,11 +18,13 @@ enum {
 	QUICK_BYTES = 2048,
 	QUICK_STEPS = 100000,
 	LIMIT_SECONDS = 3,
+	LIMIT_STEPS = 100000000,
 	LIMIT_MIB = 128,
 };
 
 struct Regex {
-	pcre2_code *quick, *watched;
+	pcre2_code *quick;
+	pcre2_code *watched; /* NULL if the callouts make it too large: then steps are counted */
 	bool jit;
 	size_t ncaptures;
 	Text literal; /* the pattern, if it has no special character */
@@ -96,22 +98,25 @@ append_with_ascii_digits(Buffer *buf, Text pattern)
 }
 
 static pcre2_code *
-compile(Text source, uint32_t options, Text pattern, char **reason)
+compile(Text source, uint32_t options, int *error)
 {
-	int error;
 	PCRE2_SIZE offset;
-	PCRE2_UCHAR message[256];
 	pcre2_compile_context *context = checked(pcre2_compile_context_create(NULL));
 
 	pcre2_set_parens_nest_limit(context, FX_MAX_DEPTH);
 	pcre2_code *code =
-	    pcre2_compile((PCRE2_SPTR)source.ptr, source.len, options, &error, &offset, context);
+	    pcre2_compile((PCRE2_SPTR)source.ptr, source.len, options, error, &offset, context);
 	pcre2_compile_context_free(context);
-	if (!code) {
-		pcre2_get_error_message(error, message, sizeof message);
-		*reason = fx_format("bad regular expression %s: %s", fx_show(pattern), message);
-	}
 	return code;
+}
+
+static char *
+word_error(Text pattern, int error)
+{
+	PCRE2_UCHAR message[256];
+
+	pcre2_get_error_message(error, message, sizeof message);
+	return fx_format("bad regular expression %s: %s", fx_show(pattern), message);
 }
 
 /* There may be no JIT on this system, and a pattern may say (*NO_JIT). */
@@ -147,6 +152,7 @@ fx_regex(Text pattern, unsigned flags, char **reason)
 {
 	Regex *regex = fx_alloc(1, sizeof *regex);
 	Buffer source = { 0 };
+	int error;
 	uint32_t options = PCRE2_NEVER_BACKSLASH_C | PCRE2_DOLLAR_ENDONLY |
 	                   (flags & FX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF | PCRE2_UCP) |
 	                   (flags & FX_ANCHORED ? PCRE2_ANCHORED : 0);
@@ -155,17 +161,18 @@ fx_regex(Text pattern, unsigned flags, char **reason)
 		fx_append(&source, pattern);
 	else
 		append_with_ascii_digits(&source, pattern);
-	regex->quick = compile(fx_contents(&source), options, pattern, reason);
+	regex->quick = compile(fx_contents(&source), options, &error);
 	if (regex->quick)
-		regex->watched =
-		    compile(fx_contents(&source), options | PCRE2_AUTO_CALLOUT, pattern, reason);
+		regex->watched = compile(fx_contents(&source), options | PCRE2_AUTO_CALLOUT, &error);
 	free(source.ptr);
-	if (!regex->watched) {
+	if (!regex->quick) {
+		*reason = word_error(pattern, error);
 		fx_free_regex(regex);
 		return NULL;
 	}
 	regex->jit = compile_jit(regex->quick);
-	compile_jit(regex->watched);
+	if (regex->watched)
+		compile_jit(regex->watched);
 	regex->ncaptures = pattern_number(regex, PCRE2_INFO_CAPTURECOUNT);
 	regex->anchored = flags & FX_ANCHORED;
 	if (is_literal(pattern))
@@ -289,15 +296,15 @@ match_watched(const Regex *regex, Text subject, size_t from)
 {
 	if (!matcher->watched) {
 		matcher->watched = checked(pcre2_match_context_copy(matcher->quick));
-		pcre2_set_match_limit(matcher->watched, UINT32_MAX);
 		pcre2_set_callout(matcher->watched, watch_clock, matcher);
 		/* If this fails, the small default stack serves. Once set, it serves both. */
 		matcher->stack = pcre2_jit_stack_create(32 << 10, LIMIT_MIB << 20, NULL);
 		pcre2_jit_stack_assign(matcher->watched, NULL, matcher->stack);
 		pcre2_jit_stack_assign(matcher->quick, NULL, matcher->stack);
 	}
+	pcre2_set_match_limit(matcher->watched, regex->watched ? UINT32_MAX : LIMIT_STEPS);
 	matcher->began = 0;
-	return pcre2_match(regex->watched, (PCRE2_SPTR)subject.ptr, subject.len, from,
+	return pcre2_match(regex->watched ? regex->watched : regex->quick, (PCRE2_SPTR)subject.ptr, subject.len, from,
 	    PCRE2_NO_UTF_CHECK, matcher->data, matcher->watched);
 }
 

@@ -1,6 +1,7 @@
 #include "value/type.h"
 
-#include "value/digits.h"
+#include "value/calendar.h"
+#include "value/characters.h"
 
 static const struct {
 	const char *name;
@@ -75,7 +76,7 @@ check_number(Text value, bool whole)
 	Decimal number;
 	Numeral numeral;
 
-	if (fx_parse_short_decimal(value, &number) && (!whole || number.scale == 0))
+	if (fx_parse_field_decimal(value, &number) && (!whole || number.scale == 0))
 		return NULL;
 
 	const char *reason = fx_parse_numeral(value, &numeral);
@@ -84,15 +85,57 @@ check_number(Text value, bool whole)
 	return reason;
 }
 
+/* Most amounts need no more than their grouping taken out. False leaves one to fx_parse_money. */
+static bool
+respell_amount(Text *value, char point, Arena *arena)
+{
+	Text text = *value;
+
+	if (text.len >= FX_STRIDE)
+		return false;
+
+	size_t start = *text.ptr == '-', end = text.len; /* of the whole part */
+	uint32_t marks = (fx_places_in('0', '9', text, 0) ^ ((1U << end) - 1)) >> start << start;
+	size_t last = 31 - (size_t)__builtin_clz(marks | 1);
+
+	if (marks && text.ptr[last] == point && last + 1 < end)
+		marks ^= 1U << (end = last);
+	if (end == start || (text.ptr[start] == '0' && end > 1))
+		return false;
+	if (!marks && point == '.')
+		return true;
+	if (marks && (marks != (0x11111111U << end % 4 & ((1U << end) - 1)) >> start << start ||
+	                 marks >> start & 1))
+		return false;
+
+	char *to = fx_arena_room(arena, FX_STRIDE);
+	size_t from = 0;
+	for (; marks; marks &= marks - 1) {
+		size_t at = (size_t)__builtin_ctz(marks);
+
+		if (text.ptr[at] != (point == '.' ? ',' : '.'))
+			return false;
+		to = fx_copy_short(to, fx_slice(text, from, at));
+		from = at + 1;
+	}
+	fx_copy_short(to, fx_slice(text, from, text.len));
+	to[end - from] = '.';
+	*value = fx_arena_take(arena, to + text.len - from);
+	return true;
+}
+
 static const char *
 convert_amount(const Type *type, Text *value, Arena *arena)
 {
+	char point = type->id == FX_TYPE_MONEY ? '.' : ',';
+	bool implied = type->id == FX_TYPE_IMPLIED;
 	Decimal amount;
-	const char *reason =
-	    type->id == FX_TYPE_IMPLIED
-	        ? fx_parse_implied(*value, type->places, &amount)
-	        : fx_parse_money(*value, type->id == FX_TYPE_MONEY ? '.' : ',', &amount);
 
+	if (!implied && respell_amount(value, point, arena))
+		return NULL;
+
+	const char *reason = implied ? fx_parse_implied(*value, type->places, &amount)
+	                             : fx_parse_money(*value, point, &amount);
 	if (!reason)
 		*value = fx_decimal_text(amount, arena);
 	return reason;
@@ -101,11 +144,18 @@ convert_amount(const Type *type, Text *value, Arena *arena)
 static const char *
 convert_date(const Type *type, Text *value, Arena *arena)
 {
+	Civil civil;
 	Date date;
+
+	if (type->format && fx_read_plain_day(type->format, *value, &civil)) {
+		*value =
+		    fx_arena_take(arena, fx_write_day(fx_arena_room(arena, FX_DATE_BYTES), civil));
+		return NULL;
+	}
+
 	const char *reason =
 	    type->format ? fx_parse_date(type->format, *value, &date) : fx_parse_iso(*value, &date);
-
-	if (!reason)
+	if (!reason && (type->format || value->len > FX_DAY_BYTES))
 		*value = fx_iso_text(date, arena);
 	return reason;
 }

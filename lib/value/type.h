@@ -40,8 +40,9 @@ const char *fx_set_type_argument(Type *, Text argument);
 void fx_free_type(Type *);
 
 /*
- * Checks a value, and rewrites it if the type does: amounts as plain numbers, dates as ISO. Empty,
- * blank and NULL pass unchanged. The reason reads on from the value, which is then as it was.
+ * Checks a value that FX_SLACK follows, and rewrites it if the type does: amounts as plain numbers,
+ * dates as ISO. Empty, blank and NULL pass unchanged. The reason reads on from the value, which is
+ * then as it was.
  */
 const char *fx_convert(const Type *, Text *value, Arena *);
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "value/decimal.h"
+#include "value/type.h"
 
 #include <cmocka.h>
 
@@ -108,6 +108,54 @@ the_quick_readers_agree_with_the_full_one(void **state)
 }
 
 static void
+the_money_types_give_what_money_reads(void **state)
+{
+	static const char *const pieces[] = { "0", "7", "12", "345", ",678", ".901", ",", ".", "-",
+		" " };
+	Arena arena = { 0 };
+
+	(void)state;
+	for (int round = 0; round < 10 * ROUNDS; round++) {
+		char room[ROOM] = "1", *end = room, point = below(2) ? '.' : ',';
+		Type type = { .id = point == '.' ? FX_TYPE_MONEY : FX_TYPE_MONEY_COMMA };
+		Decimal amount;
+
+		for (int n = below(below(8) ? 5 : 12); n >= 0; n--)
+			end = stpcpy(end, pieces[below(FX_COUNT(pieces))]);
+
+		Text value = fx_text(room), converted = value;
+		if (fx_trim(value).len == 0)
+			continue;
+
+		const char *reason = fx_convert(&type, &converted, &arena);
+		assert_ptr_equal(reason, fx_parse_money(value, point, &amount));
+		assert_true(fx_equal(converted, reason ? value : fx_decimal_text(amount, &arena)));
+		fx_arena_reset(&arena);
+	}
+	fx_arena_free(&arena);
+}
+
+static void
+implied_decimals_take_a_sign_at_either_end_or_overpunched(void **state)
+{
+	static const char *const cases[][2] = { { "0012345", "123.45" }, { "1234E", "123.45" },
+		{ "1234N", "-123.45" }, { "12}", "-1.20" }, { "{", "0.00" }, { "J23", "-1.23" },
+		{ "12u", "-1.25" }, { "-  5", "-0.05" }, { "5-", "-0.05" }, { "1.25" }, { "-12J" },
+		{ "1J2" }, { "-" } };
+
+	(void)state;
+	for (size_t i = 0; i < FX_COUNT(cases); i++) {
+		Decimal amount;
+		char room[ROOM];
+
+		assert_int_equal(
+		    !fx_parse_implied(fx_text(cases[i][0]), 2, &amount), !!cases[i][1]);
+		if (cases[i][1])
+			assert_string_equal(spell(amount, room).ptr, cases[i][1]);
+	}
+}
+
+static void
 values_and_their_digits_order_alike(void **state)
 {
 	(void)state;
@@ -206,6 +254,8 @@ main(void)
 		cmocka_unit_test(what_is_written_reads_back),
 		cmocka_unit_test(small_numbers_are_written_as_printf_would),
 		cmocka_unit_test(the_quick_readers_agree_with_the_full_one),
+		cmocka_unit_test(the_money_types_give_what_money_reads),
+		cmocka_unit_test(implied_decimals_take_a_sign_at_either_end_or_overpunched),
 		cmocka_unit_test(values_and_their_digits_order_alike),
 		cmocka_unit_test(multiplication_distributes_over_addition),
 		cmocka_unit_test(division_undoes_multiplication),

@@ -71,6 +71,19 @@ teardown() {
 	file_is "$SERVER/incoming/day.csv" 'old\n'
 }
 
+@test "without posix-rename, a cut at any step of replacing is mended, and leaves nothing behind" {
+	for step in 1 2 3 4; do
+		echo old >"$SERVER/incoming/day.csv"
+		rewrite requests "s/posix-rename/other-rename/;
+			exit if (/\.part\.old/ || \$n) && ++\$n == $step && mkdir '$PWD/cut$step'"
+		try "fxship --to $IN/ day.csv"
+		status_is 0
+		stderr_has 'retry 1 of 3'
+		holds "$SERVER/incoming" day.csv
+		file_is "$SERVER/incoming/day.csv" 'one\n'
+	done
+}
+
 @test "replacing keeps the mode and follows a link; a new file has its source's mode" {
 	touch "$SERVER/home/real" && chmod 666 "$SERVER/home/real" && chmod 600 empty
 	ln -s ../home/real "$SERVER/incoming/day.csv"

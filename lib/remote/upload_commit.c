@@ -59,10 +59,17 @@ rename_now(Sftp *sftp, Answer *answer, const char *from, const char *to)
 	return fx_sftp_await(sftp, answer);
 }
 
+static char *
+aside_path(const Draft *draft)
+{
+	return fx_format("%s.old", draft->path);
+}
+
 /* The old file may be aside already, if the connection was lost on an earlier attempt. */
 static void
-displace(Sftp *sftp, Draft *draft, const char *aside)
+displace(Sftp *sftp, Draft *draft)
 {
+	char *aside = aside_path(draft);
 	Answer step = { 0 };
 
 	if (fx_sftp_ask(sftp, &step, SFTP_LSTAT, draft->target) == SFTP_OK) {
@@ -76,6 +83,7 @@ displace(Sftp *sftp, Draft *draft, const char *aside)
 	if (draft->displaced && draft->result.status != SFTP_OK)
 		rename_now(sftp, &step, aside, draft->target);
 	fx_clear_answer(&step);
+	free(aside);
 }
 
 /* The reply to a rename was lost: if the draft has gone, it is the target that must tell. */
@@ -120,15 +128,10 @@ was_refused(const Draft *draft)
 static RemoteResult
 finish_rename(Sftp *sftp, Draft *draft)
 {
-	char *aside = fx_format("%s.old", draft->path);
-
 	if (was_refused(draft) && sftp->can_replace) /* a server may offer it, and yet forbid it */
 		rename_now(sftp, &draft->result, draft->path, draft->target);
 	if (was_refused(draft))
-		displace(sftp, draft, aside);
-	if (draft->result.status == SFTP_OK && (draft->displaced || !sftp->can_replace))
-		fx_sftp_on_path(sftp, NULL, SFTP_REMOVE, aside); /* or one that a killed run left */
-	free(aside);
+		displace(sftp, draft);
 	if (was_refused(draft))
 		return fx_refused(draft->upload->place,
 		    "cannot rename the upload to this name: %s; if the server forbids renaming, use --in-place",
@@ -136,6 +139,25 @@ finish_rename(Sftp *sftp, Draft *draft)
 	if (draft->result.status == SFTP_LOST)
 		return fx_answer_problem(draft->upload->place, &draft->result, NULL);
 	draft->state = DRAFT_PLACED;
+	return FX_REMOTE_OK;
+}
+
+/* Also any that a killed run left, on a server where that can happen. */
+static RemoteResult
+remove_old_files(Sftp *sftp, Draft *drafts, const Draft *end)
+{
+	for (Draft *draft = drafts; draft < end; draft++) {
+		char *aside = aside_path(draft);
+
+		fx_clear_answer(&draft->result);
+		if (draft->state == DRAFT_PLACED && (draft->displaced || !sftp->can_replace))
+			fx_sftp_on_path(sftp, &draft->result, SFTP_REMOVE, aside);
+		free(aside);
+	}
+	fx_sftp_await_all(sftp);
+	for (const Draft *draft = drafts; draft < end; draft++)
+		if (draft->displaced && draft->result.status == SFTP_LOST)
+			return fx_answer_problem(draft->upload->place, &draft->result, NULL);
 	return FX_REMOTE_OK;
 }
 
@@ -155,6 +177,5 @@ fx_commit_drafts(Sftp *sftp, Draft *drafts, size_t count)
 	for (Draft *draft = drafts; draft < end && result == FX_REMOTE_OK; draft++)
 		if (draft->state == DRAFT_RENAMING)
 			result = finish_rename(sftp, draft);
-	fx_sftp_await_all(sftp);
-	return result;
+	return result == FX_REMOTE_OK ? remove_old_files(sftp, drafts, end) : result;
 }

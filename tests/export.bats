@@ -1,5 +1,4 @@
 # Export tasks: scripts/fx-export.mk.
-# shellcheck disable=SC2016
 
 load common
 load database
@@ -45,7 +44,7 @@ sent_are() {
 
 @test "a task writes local files, joined and sorted, each with its own settings" {
 	for back_end in $BACK_ENDS; do
-		task $back_end 'separator = ;' 'products.txt.eol = crlf' 'products.txt.join = family' \
+		task "$back_end" 'separator = ;' 'products.txt.eol = crlf' 'products.txt.join = family' \
 			'family.table = product_group' 'family.key = code_prod_group' \
 			'products.txt.sort = name_group:desc,code' 'products.txt.columns = name_group,code' \
 			'groups.txt.header = no' 'groups.txt.separator = \t'
@@ -190,6 +189,7 @@ sent_are() {
 	fails 2 'make groups.txt.history=yes groups.txt' 'set valid, or groups.txt.valid'
 	fails 2 'make groups.txt.file=products.txt' 'two exports would write the same file'
 	for DB in postgresql://me:hunter2@/staging 'odbc:DSN=staging;PWD=hunter2'; do
+		export DB
 		fails 2 'make -n' 'belongs in the parameter file'
 		stdout_is ''
 	done

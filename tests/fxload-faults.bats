@@ -1,5 +1,4 @@
 # Loads that are interrupted, crowded or large, and the job of loading each waiting file.
-# shellcheck disable=SC2016
 
 load common
 load database
@@ -27,7 +26,7 @@ load_fails() {
 @test "killing any stage leaves the table as it was" {
 	for back_end in sqlite postgres; do
 		for stage in fxread fxmap fxload; do
-			use $back_end "$OLD"
+			use "$back_end" "$OLD"
 			start_load
 			kill -KILL "$(<$stage.pid)"
 			load_fails
@@ -38,7 +37,7 @@ load_fails() {
 
 @test "through ODBC too, a stream that fails or a kill leaves the table as it was" {
 	for back_end in odbc-sqlite odbc-postgres; do
-		use $back_end "$OLD"
+		use "$back_end" "$OLD"
 		numbered 5000
 		fails 1 '{ cat in; printf "\\\\!"; } | fxload "$DB" t --replace'
 		rows_are 'SELECT * FROM t' '0|old\n'
@@ -58,7 +57,7 @@ load_fails() {
 
 @test "a SQLite trigger that ends the transaction ends the load" {
 	for back_end in $SQLITES; do
-		use $back_end "$OLD; CREATE TRIGGER x BEFORE INSERT ON t WHEN NEW.id = 2
+		use "$back_end" "$OLD; CREATE TRIGGER x BEFORE INSERT ON t WHEN NEW.id = 2
 			BEGIN SELECT RAISE(ROLLBACK, 'not two'); END"
 		numbered 3
 		fails 1 'fxload "$DB" t --rejects bad.csv <in' 'not two'
@@ -68,7 +67,7 @@ load_fails() {
 
 @test "a query can feed a load of the same table" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "$OLD"
+		use "$back_end" "$OLD"
 		numbered 2000
 		fxmap 'name = pad(name, 2000)' <in | fxload "$DB" t --replace
 		succeeds 'fxquery "$DB" --table t | fxmap "id = id + 1" | timeout 30 fxload "$DB" t --replace' ''
@@ -78,7 +77,7 @@ load_fails() {
 
 @test "loads that overlap take turns" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (id integer PRIMARY KEY, name text)'
+		use "$back_end" 'CREATE TABLE t (id integer PRIMARY KEY, name text)'
 		numbered 2000
 		fails 0 'printf "by\nid\nid:desc\nname\n" | fxeach -j 3 "fxsort \$fx_by <in | fxload \"\$DB\" t --upsert id"' '3 done'
 		rows_are 'SELECT count(*) FROM t' '2000\n'
@@ -120,7 +119,7 @@ use_products() {
 
 @test "waiting files go through the procedure; a bad one stays, and does not stop the others" {
 	for back_end in $POSTGRESES; do
-		use_products $back_end
+		use_products "$back_end"
 		fails 1 "$job4" '2 done, 1 failed'
 		rows_are 'SELECT erp_sku_code, price, available, tc_syncstatus FROM product ORDER BY 1' \
 			'A100|1.10|2024-02-01|ready\nB200|24.50|2024-02-15|ready\nD400|9.99|NULL|ready\n'
@@ -134,7 +133,7 @@ use_products() {
 
 @test "a file whose commit fails is not moved" {
 	for back_end in $POSTGRESES; do
-		use_products $back_end 'CREATE TABLE known (name text PRIMARY KEY);
+		use_products "$back_end" 'CREATE TABLE known (name text PRIMARY KEY);
 			ALTER TABLE product ADD FOREIGN KEY (name) REFERENCES known DEFERRABLE INITIALLY DEFERRED'
 		fails 1 "$job4" 'the commit failed' '0 done, 3 failed'
 		succeeds 'ls waiting | wc -l' '3\n'
@@ -147,7 +146,7 @@ is_asleep() {
 
 @test "a server that stops mid-load leaves the table as it was, and the file in place" {
 	for back_end in $POSTGRESES; do
-		use_products $back_end "CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql
+		use_products "$back_end" "CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql
 				AS 'BEGIN PERFORM pg_sleep(60); RETURN NEW; END';
 			CREATE TRIGGER nap BEFORE INSERT ON product FOR EACH ROW WHEN (NEW.name = 'Saw') EXECUTE FUNCTION nap()"
 		rm waiting/products_09*

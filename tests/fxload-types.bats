@@ -1,5 +1,4 @@
 # What a database would change without a word, procedures, and passwords.
-# shellcheck disable=SC2016
 
 load common
 load database
@@ -19,7 +18,7 @@ sorts() {
 
 @test "PostgreSQL is given no number that it would round" {
 	for back_end in $POSTGRESES; do
-		use $back_end
+		use "$back_end"
 		sorts 'numeric(5,2)' '1.5|1.0100| -2 |125e-2|NaN' '1.50|1.01|-2.00|1.25|NaN' '1.005|1e-3|1,5'
 		sorts numeric '89440000000000000017|1.10' '89440000000000000017|1.10' 'x'
 		sorts bigint '007' '7' '1.5'
@@ -31,7 +30,7 @@ sorts() {
 
 @test "PostgreSQL is given no text that it would cut" {
 	for back_end in $POSTGRESES; do
-		use $back_end
+		use "$back_end"
 		sorts 'varchar(3)' 'ééé|a ' 'ééé|a ' 'abcd|abc '
 		sorts name 'a' 'a' "$(printf 'é%.0s' {1..32})"
 		sorts '"char"' 'a' 'a' 'ab'
@@ -40,7 +39,7 @@ sorts() {
 
 @test "PostgreSQL is given no date that it could misread or cut" {
 	for back_end in $POSTGRESES; do
-		use $back_end
+		use "$back_end"
 		sorts date '2020-02-01|20200201|2020-02-01 00:00:00|infinity' '2020-02-01|2020-02-01|2020-02-01|infinity' \
 			'01/02/2020|20-02-01|today|2020-02-30|2020-02-01 10:00:00'
 		sorts 'timestamp(3)' '2020-02-01T10:00:00.1230Z' '2020-02-01 10:00:00.123' \
@@ -54,7 +53,7 @@ sorts() {
 
 @test "the checks see through domains, arrays and ranges" {
 	for back_end in $POSTGRESES; do
-		use $back_end 'CREATE DOMAIN price AS numeric(5,2); CREATE DOMAIN cost AS price'
+		use "$back_end" 'CREATE DOMAIN price AS numeric(5,2); CREATE DOMAIN cost AS price'
 		sorts cost '1.5' '1.50' '1.005'
 		sorts 'numeric(5,2)[]' '{1.5,NULL}|' '{1.50,NULL}|NULL' '{1,1.005}'
 		sorts daterange '[2020-02-01,)|empty' '[2020-02-01,)|empty' '[01/02/2020,)'
@@ -70,7 +69,7 @@ sorts() {
 
 @test "the parameters of --sql are checked too" {
 	for back_end in $POSTGRESES; do
-		use $back_end 'CREATE TABLE t (d date, n integer)'
+		use "$back_end" 'CREATE TABLE t (d date, n integer)'
 		export SQL='INSERT INTO t VALUES (:d, :n)'
 		fails 1 'printf "d\tn\n01/02/2020\t1\n" | fxload "$DB" --sql "$SQL"' 'is not an ISO date'
 		succeeds 'printf "d\tn\n\t\n" | fxload "$DB" --sql "$SQL"' ''
@@ -80,7 +79,7 @@ sorts() {
 
 @test "SQLite is given no value that a column's affinity would change" {
 	for back_end in $SQLITES; do
-		use $back_end
+		use "$back_end"
 		sorts INTEGER '007|9223372036854775807|n/a' '7|9223372036854775807|n/a' \
 			'89440000000000000017|9223372036854775808|1234567890123456789.0'
 		sorts 'DECIMAL(20,2)' '1.10' '1.1' '90071992547409.931|1e999|1e-999'
@@ -99,7 +98,7 @@ PROCEDURE='CREATE TABLE t (sku text, qty integer, day date, note text);
 
 @test "--call passes columns to a procedure by name, and leaves it its defaults" {
 	for back_end in $POSTGRESES; do
-		use $back_end "$PROCEDURE"
+		use "$back_end" "$PROCEDURE"
 		stream 'qty\tSKU\n1\t007\n\t\n2\ta\\nb\n'
 		succeeds 'fxload "$DB" --call public.ADD <in' ''
 		rows_are 'SELECT * FROM t' '007|1|NULL|usual\n|NULL|NULL|usual\na\nb|2|NULL|usual\n'
@@ -108,7 +107,7 @@ PROCEDURE='CREATE TABLE t (sku text, qty integer, day date, note text);
 
 @test "what a procedure raises makes a bad record, and undoes what it did for it" {
 	for back_end in $POSTGRESES; do
-		use $back_end "$PROCEDURE"
+		use "$back_end" "$PROCEDURE"
 		stream 'sku\tqty\tday\nA\t1\t\nB\t-1\t\nC\t1\t01/02/2020\nD\t1\t2020-02-01\n'
 		fails 1 'head -n 3 in | fxload "$DB" --call add' 'record 2 ' 'no negative stock of B'
 		rows_are 'SELECT count(*) FROM t' '0\n'
@@ -119,7 +118,7 @@ PROCEDURE='CREATE TABLE t (sku text, qty integer, day date, note text);
 
 @test "a procedure that is itself at fault stops the load, and rejects nothing" {
 	for back_end in $POSTGRESES; do
-		use $back_end "$PROCEDURE DROP TABLE t"
+		use "$back_end" "$PROCEDURE DROP TABLE t"
 		fails 1 'printf "sku\tqty\nA\t1\n" | fxload "$DB" --call add --rejects bad.csv' 'relation "t" does not exist'
 		[[ ! -e bad.csv ]]
 		fails 1 'printf "sku\tqty\tnot\n" | fxload "$DB" --call add' 'has no parameter "not"; did you mean "note"?'
@@ -130,7 +129,7 @@ PROCEDURE='CREATE TABLE t (sku text, qty integer, day date, note text);
 
 @test "--call runs functions, takes OUT parameters, and chooses among overloads by the columns" {
 	for back_end in $POSTGRESES; do
-		use $back_end "CREATE TABLE t (v text);
+		use "$back_end" "CREATE TABLE t (v text);
 			CREATE FUNCTION f(a text) RETURNS int LANGUAGE sql AS 'INSERT INTO t VALUES (a) RETURNING 1';
 			CREATE FUNCTION f(a text, b text) RETURNS void LANGUAGE sql AS 'INSERT INTO t VALUES (a || b)';
 			CREATE PROCEDURE p(OUT n int, a text) LANGUAGE sql AS 'INSERT INTO t VALUES (a) RETURNING 1'"

@@ -1,11 +1,9 @@
-# shellcheck disable=SC2016
-
 load common
 load database
 
 @test "awkward values are stored, and come back, as they were" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		stream 'id\tv\n1\t\\N\n2\t\n3\ta\\nb\\r\\tc\n4\t\\\\.\n5\t007\n6\t89440000000000000017\n7\t1.10\n8\tCafé 日本 😀\n9\t\\\\N\nA\t'"'); DROP TABLE t; --"'\nB\t 1E5 \nC\t\b\f\v?{fn x}\n'
 		succeeds 'fxload "$DB" t --create <in' ''
 		rows_are 'SELECT v FROM t ORDER BY id' 'NULL\n\na\nb\r\tc\n\\.\n007\n89440000000000000017\n1.10\nCafé 日本 😀\n\\N\n'"'); DROP TABLE t; --"'\n 1E5 \n\b\f\v?{fn x}\n'
@@ -16,7 +14,7 @@ load database
 
 @test "a line that is just \\. does not end a load" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		stream 'v\na\n\\\\.\n\nb\n'
 		succeeds 'fxload "$DB" t --create <in' ''
 		rows_are 'SELECT v FROM t' 'a\n\\.\n\nb\n'
@@ -25,7 +23,7 @@ load database
 
 @test "odd names of tables and columns are only names" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		stream 'select\tOrder ID\ta"b\tx); DROP TABLE y; --\t:c?@%s\tGröße\n1\t2\t3\t4\t5\t6\n'
 		succeeds 'fxload "$DB" "[my \"t\".x?]" --create <in' ''
 		succeeds 'fxload "$DB" "[my \"t\".x?]" --replace <in' ''
@@ -38,7 +36,7 @@ load database
 
 @test "columns meet by name, in any order and case, and the rest take their defaults" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (a text, b text DEFAULT 'usual', c text)"
+		use "$back_end" "CREATE TABLE t (a text, b text DEFAULT 'usual', c text)"
 		stream 'C\t_path\ta\t_line\n3\tf.csv\t1\t2\n'
 		succeeds 'fxload "$DB" T <in' ''
 		rows_are 'SELECT * FROM t' '1|usual|3\n'
@@ -47,7 +45,7 @@ load database
 
 @test "a column that the table lacks is an error that offers the nearest" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (amount text)'
+		use "$back_end" 'CREATE TABLE t (amount text)'
 		stream 'amnt\n1\n'
 		fails 1 'fxload "$DB" t <in' 'has no column "amnt"; did you mean "amount"?'
 		stream 'amount\tAMOUNT\n1\t2\n'
@@ -58,7 +56,7 @@ load database
 
 @test "an empty value is NULL to any column but a text one" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (s varchar(5), i integer, n numeric(5,2), d date, b boolean)'
+		use "$back_end" 'CREATE TABLE t (s varchar(5), i integer, n numeric(5,2), d date, b boolean)'
 		stream 's\ti\tn\td\tb\n\t\t\t\t\n'
 		succeeds 'fxload "$DB" t <in' ''
 		rows_are 'SELECT * FROM t' '|NULL|NULL|NULL|NULL\n'
@@ -67,7 +65,7 @@ load database
 
 @test "a header alone makes an empty table" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		succeeds 'printf "sku,qty\n" | fxread | fxload "$DB" t --create' ''
 		succeeds 'fxquery "$DB" --table t' 'sku\tqty\n'
 	done
@@ -75,7 +73,7 @@ load database
 
 @test "no input at all changes nothing, even with --replace" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (a integer); INSERT INTO t VALUES (1)'
+		use "$back_end" 'CREATE TABLE t (a integer); INSERT INTO t VALUES (1)'
 		fails 0 'echo | fxload "$DB" t --replace' 'there was no input'
 		rows_are 'SELECT * FROM t' '1\n'
 		fails 1 'printf "\n\\\\!" | fxload "$DB" t'
@@ -84,7 +82,7 @@ load database
 
 @test "a bad record after 5000 good ones leaves the table as it was, and is named" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (id integer PRIMARY KEY, name text); INSERT INTO t VALUES (0, 'old')"
+		use "$back_end" "CREATE TABLE t (id integer PRIMARY KEY, name text); INSERT INTO t VALUES (0, 'old')"
 		numbered 5000
 		printf '17\tagain\n' >>in
 		fails 1 'fxload "$DB" t --replace <in' 'record 5001 ("17\tagain"): '
@@ -96,7 +94,7 @@ load database
 
 @test "with --rejects, rows that break a constraint are set aside with the reason, and the rest load" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE p (id integer PRIMARY KEY); INSERT INTO p VALUES (1);
+		use "$back_end" 'CREATE TABLE p (id integer PRIMARY KEY); INSERT INTO p VALUES (1);
 			CREATE TABLE t (id integer UNIQUE, qty integer CONSTRAINT positive CHECK (qty > 0),
 				p integer REFERENCES p)'
 		printf 'id,qty,p\n1,1,1\n2,-1,1\n3,1,1\n3,2,1\n5,1,1\n6,1,1\n7,1,\n8,1,1\n9,1,1\n10,1,2\n' >a.csv
@@ -111,7 +109,7 @@ load database
 
 @test "every record is loaded or rejected, across groups" {
 	for back_end in sqlite postgres; do
-		use $back_end 'CREATE TABLE t (id integer CHECK (id % 9973 <> 0 AND id NOT BETWEEN 70000 AND 70099), name text)'
+		use "$back_end" 'CREATE TABLE t (id integer CHECK (id % 9973 <> 0 AND id NOT BETWEEN 70000 AND 70099), name text)'
 		numbered 100000
 		fails 0 'fxload "$DB" t --rejects bad.csv <in' '110 records rejected'
 		rows_are 'SELECT count(*), count(DISTINCT id) FROM t' '99890|99890\n'
@@ -121,7 +119,7 @@ load database
 
 @test "nothing is committed if every record is rejected, or too many, or they cannot be written" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (id integer CHECK (id > 2), name text); INSERT INTO t VALUES (9, NULL)'
+		use "$back_end" 'CREATE TABLE t (id integer CHECK (id > 2), name text); INSERT INTO t VALUES (9, NULL)'
 		numbered 2
 		fails 1 'fxload "$DB" t --replace --rejects bad.csv <in' 'every record was rejected'
 		numbered 5
@@ -134,10 +132,10 @@ load database
 @test "a record that the table drops in silence is a bad record" {
 	for back_end in $BACK_ENDS; do
 		if [[ $back_end == *sqlite ]]; then
-			use $back_end "CREATE TABLE t (id text, name text);
+			use "$back_end" "CREATE TABLE t (id text, name text);
 				CREATE TRIGGER x BEFORE INSERT ON t WHEN NEW.id = '2' BEGIN SELECT RAISE(IGNORE); END"
 		else
-			use $back_end "CREATE TABLE t (id text, name text);
+			use "$back_end" "CREATE TABLE t (id text, name text);
 				CREATE FUNCTION x() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
 				CREATE TRIGGER x BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.id = '2') EXECUTE FUNCTION x()"
 		fi
@@ -148,7 +146,7 @@ load database
 
 @test "a constraint that fails only at the commit fails the load" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE p (id integer PRIMARY KEY);
+		use "$back_end" 'CREATE TABLE p (id integer PRIMARY KEY);
 			CREATE TABLE t (id integer REFERENCES p DEFERRABLE INITIALLY DEFERRED, name text)'
 		numbered 1
 		fails 1 'fxload "$DB" t <in' 'the commit failed: '
@@ -158,7 +156,7 @@ load database
 
 @test "--replace swaps the rows, and a failed --create leaves no table" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (id integer PRIMARY KEY, name text); INSERT INTO t VALUES (1, 'a'), (7, 'b')"
+		use "$back_end" "CREATE TABLE t (id integer PRIMARY KEY, name text); INSERT INTO t VALUES (1, 'a'), (7, 'b')"
 		numbered 1
 		succeeds 'fxload "$DB" t --replace --create <in' ''
 		rows_are 'SELECT * FROM t' '1|name of record 1\n'
@@ -170,7 +168,7 @@ load database
 @test "--replace refuses to change another table, but only if it would" {
 	for back_end in $BACK_ENDS; do
 		for action in CASCADE 'SET NULL'; do
-			use $back_end "CREATE TABLE t (id integer PRIMARY KEY, name text, boss integer REFERENCES t ON DELETE $action);
+			use "$back_end" "CREATE TABLE t (id integer PRIMARY KEY, name text, boss integer REFERENCES t ON DELETE $action);
 				CREATE TABLE child (t integer REFERENCES t ON DELETE $action);
 				INSERT INTO t VALUES (7, 'a', NULL), (8, 'b', 7); INSERT INTO child VALUES (7)"
 			numbered 1
@@ -184,7 +182,7 @@ load database
 
 @test "--replace refuses when a trigger would change another table" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (id text, name text); CREATE TABLE u (id text);
+		use "$back_end" "CREATE TABLE t (id text, name text); CREATE TABLE u (id text);
 			INSERT INTO t VALUES ('7', 'a'); INSERT INTO u VALUES ('7')"
 		if [[ $back_end == *sqlite ]]; then
 			sql 'CREATE TRIGGER x AFTER DELETE ON t BEGIN DELETE FROM u; END'
@@ -200,7 +198,7 @@ load database
 
 @test "--upsert sets only the stream's columns, and the last of a repeated key wins" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (sku text PRIMARY KEY, name text DEFAULT 'new', qty integer);
+		use "$back_end" "CREATE TABLE t (sku text PRIMARY KEY, name text DEFAULT 'new', qty integer);
 			INSERT INTO t VALUES ('007', 'old', 1), ('7', 'other', 2)"
 		stream 'qty\tsku\n10\t007\n20\tB\n21\tB\n\t007\n22\tB\n'
 		try 'fxload "$DB" t --upsert sku <in'
@@ -212,7 +210,7 @@ load database
 
 @test "--upsert updates a row without giving its NOT NULL columns" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (a integer, b text, name text NOT NULL, qty integer, UNIQUE (b, a));
+		use "$back_end" "CREATE TABLE t (a integer, b text, name text NOT NULL, qty integer, UNIQUE (b, a));
 			INSERT INTO t VALUES (1, 'x', 'kept', 1), (1, 'y', 'kept', 2)"
 		stream 'a\tb\tqty\n01\ty\t5\n2\ty\t6\n\tx\t7\n1\t\\N\t8\n'
 		fails 0 'fxload "$DB" t --upsert a,b --rejects bad.csv <in' '3 records rejected'
@@ -223,7 +221,7 @@ load database
 
 @test "--keep-on-null passes over NULLs, but not over empty text" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (k text PRIMARY KEY, name text, qty integer);
+		use "$back_end" "CREATE TABLE t (k text PRIMARY KEY, name text, qty integer);
 			INSERT INTO t VALUES ('a', 'old', 1), ('b', 'old', 2)"
 		stream 'k\tname\tqty\na\t\\N\t5\nb\t\t\nc\tfirst\t\\N\nc\t\\N\t7\na\t\\N\t\\N\n'
 		fails 0 'fxload "$DB" t --upsert k --keep-on-null <in' '2 records repeated'
@@ -233,7 +231,7 @@ load database
 
 @test "--upsert counts repeats that are far apart, and takes a stream of keys alone" {
 	for back_end in sqlite postgres; do
-		use $back_end
+		use "$back_end"
 		numbered 70000
 		printf '1\tlast\n' >>in
 		fails 0 'fxload "$DB" t --create --upsert id <in' '1 record repeated a key'
@@ -244,7 +242,7 @@ load database
 
 @test "--upsert refuses keys that are not unique in the table" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (id integer PRIMARY KEY, name text)'
+		use "$back_end" 'CREATE TABLE t (id integer PRIMARY KEY, name text)'
 		numbered 1
 		fails 1 'fxload "$DB" t --upsert name <in' 'needs a primary key or a unique index'
 		fails 1 'fxload "$DB" t --upsert nmae <in' 'did you mean "name"?'
@@ -253,7 +251,7 @@ load database
 
 @test "--sql binds columns, and leaves colons in strings, names and comments alone" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (":a" text, b text, c text, d text)'
+		use "$back_end" 'CREATE TABLE t (":a" text, b text, c text, d text)'
 		stream "Order ID\\tNAME\\n007\\tit's :name\\n"
 		export SQL="INSERT INTO t (\":a\", b, c, d) /* :no */ -- :nor
 			VALUES (:[Order ID], 'it''s :name', :name, :name);"
@@ -268,7 +266,7 @@ load database
 
 @test "--sql sets aside the records that fail, and applies the rest once" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (qty integer CHECK (qty >= 0)); INSERT INTO t VALUES (10)'
+		use "$back_end" 'CREATE TABLE t (qty integer CHECK (qty >= 0)); INSERT INTO t VALUES (10)'
 		stream 'n\n3\n100\n4\n5\n1\n'
 		fails 0 'fxload "$DB" --sql "UPDATE t SET qty = qty - :n" --rejects bad.csv <in' '2 records rejected'
 		rows_are 'SELECT * FROM t' '2\n'
@@ -277,7 +275,7 @@ load database
 
 @test "a view is loaded as an INSERT would load it" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (id text, name text); CREATE VIEW v AS SELECT * FROM t'
+		use "$back_end" 'CREATE TABLE t (id text, name text); CREATE VIEW v AS SELECT * FROM t'
 		[[ $back_end != *sqlite ]] ||
 			sql 'CREATE TRIGGER x INSTEAD OF INSERT ON v BEGIN INSERT INTO t VALUES (NEW.id, NEW.name); END'
 		numbered 2
@@ -288,7 +286,7 @@ load database
 
 @test "a value of 70,000 characters goes in and comes out whole, among short ones" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (id integer, name varchar(70000))'
+		use "$back_end" 'CREATE TABLE t (id integer, name varchar(70000))'
 		numbered 100
 		printf '101\t%s\n102\t%04095d\n103\t%04096d\n' "$(printf 'é%.0s' {1..70000})" 0 0 >>in
 		succeeds 'fxload "$DB" t <in' ''
@@ -299,7 +297,7 @@ load database
 
 @test "a NUL is kept by SQLite, and is a bad record where it would cut the value" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (v text)'
+		use "$back_end" 'CREATE TABLE t (v text)'
 		stream 'v\n\\\\x00\na\\x00b\n'
 		if [[ $back_end == sqlite ]]; then
 			fxload "$DB" t <in

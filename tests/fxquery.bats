@@ -1,11 +1,11 @@
-# shellcheck disable=SC2016
+# shellcheck disable=SC2030,SC2031
 
 load common
 load database
 
 @test "variables are bound, and never become SQL" {
 	for back_end in $BACK_ENDS; do
-		use $back_end "CREATE TABLE t (name text, qty integer); INSERT INTO t VALUES ('a', 9), ('it''s', 10)"
+		use "$back_end" "CREATE TABLE t (name text, qty integer); INSERT INTO t VALUES ('a', 9), ('it''s', 10)"
 		succeeds 'fxquery "$DB" "SELECT qty FROM t WHERE name = :n AND qty > :q" -v "n=it'\''s" -v q=9' 'qty\n10\n'
 		succeeds 'fxquery "$DB" "SELECT qty FROM t WHERE name = :n" -v "n=x'\'' OR 1 = 1 --"' 'qty\n'
 		fails 2 'fxquery "$DB" "SELECT :n"' ':n has no value; give it one with -v n=VALUE'
@@ -21,14 +21,14 @@ load database
 
 @test "a variable that would be misread as a date is refused" {
 	for back_end in $POSTGRESES; do
-		use $back_end 'CREATE TABLE t (day date)'
+		use "$back_end" 'CREATE TABLE t (day date)'
 		fails 1 'fxquery "$DB" "SELECT * FROM t WHERE day > :d" -v d=01/02/2020' ':d (date): "01/02/2020" is not an ISO date'
 	done
 }
 
 @test "columns with one name are told apart, and a statement may end in a semicolon or a comment" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		succeeds 'fxquery "$DB" "SELECT 1 AS a, 2 AS a;"' 'a\ta_2\n1\t2\n'
 		succeeds 'fxquery "$DB" "SELECT 1 AS a -- one"' 'a\n1\n'
 	done
@@ -37,7 +37,7 @@ load database
 
 @test "a query cannot change the database" {
 	for back_end in $BACK_ENDS; do
-		use $back_end 'CREATE TABLE t (a integer); INSERT INTO t VALUES (1)'
+		use "$back_end" 'CREATE TABLE t (a integer); INSERT INTO t VALUES (1)'
 		fails 1 'fxquery "$DB" "DELETE FROM t RETURNING a"'
 		fails 1 'fxquery "$DB" "DROP TABLE t"'
 		rows_are 'SELECT * FROM t' '1\n'
@@ -46,7 +46,7 @@ load database
 
 @test "a query that fails part of the way fails the commands that it feeds" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		export SQL='WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000)
 			SELECT i, abs(-9223372036854745808 - i) FROM n'
 		[[ $back_end != odbc-sqlite ]] || SQL="SELECT * FROM ($SQL)"
@@ -57,7 +57,7 @@ load database
 
 @test "an endless result streams, and ends with its reader" {
 	for back_end in $BACK_ENDS; do
-		use $back_end
+		use "$back_end"
 		export SQL='SELECT * FROM (WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n) endless'
 		succeeds 'set -o pipefail; timeout 20 fxquery "$DB" "$SQL" | head -n 3' 'i\n1\n2\n'
 	done
@@ -104,7 +104,7 @@ versions_are() {
 @test "--as-of, --history and --since are right at the very boundaries" {
 	for back_end in $BACK_ENDS; do
 		for type in timestamp text; do
-			use $back_end "CREATE TABLE t (name text, since $type, until $type); INSERT INTO t VALUES
+			use "$back_end" "CREATE TABLE t (name text, since $type, until $type); INSERT INTO t VALUES
 				('a', '2015-01-01 00:00:00', '2016-01-01'), ('b', '2016-01-01T00:00:00', '2016-06-01 12:00:00.5'),
 				('c', '2016-06-01 12:00:00.500', NULL), ('d', '2015-01-01', '9999-12-31'), ('e', '9000-01-01', NULL)"
 			versions_are '--as-of 2014-12-31' ''

@@ -371,6 +371,8 @@ fx_db_load(Db *db, Reader *in, const LoadOptions *options)
 	}
 
 	Source source = fx_source(set_aside(in), "standard input");
+	source.live = true; /* so that records are named as those of a pipe are */
+
 	Reader *copy = fx_stream_reader(&source);
 	load_all(db, copy, options);
 	copy->close(copy);

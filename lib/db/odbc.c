@@ -173,7 +173,7 @@ add_attribute(Buffer *connection, const char *key, const char *value, bool brace
 }
 
 /* A driver passes over the keys of others. These keep a result from being held whole. */
-static char *
+static Buffer
 complete(const char *given, DbAccess access)
 {
 	const char *user = fx_db_setting(FX_DB_USER);
@@ -188,7 +188,7 @@ complete(const char *given, DbAccess access)
 	}
 	if (access != FX_DB_CREATE)
 		add_attribute(&connection, "NoCreat", "1", false); /* SQLite: make no file */
-	return connection.ptr;
+	return connection;
 }
 
 static const char *
@@ -214,6 +214,35 @@ choose_dialect(Odbc *odbc)
 	char quote = *get_info(odbc, SQL_IDENTIFIER_QUOTE_CHAR);
 	odbc->dialect = fx_odbc_dialect(product, quote == '`' ? '`' : '"');
 	return &odbc->dialect;
+}
+
+static void
+dial(Odbc *odbc, const char *connection)
+{
+	if (!fx_odbc_ok(&odbc->db, SQL_HANDLE_DBC, odbc->connection,
+	        fx_odbc.SQLDriverConnect(odbc->connection, NULL, FX_ODBC_STRING(connection), NULL,
+	            0, NULL, SQL_DRIVER_NOPROMPT)))
+		fx_db_die(&odbc->db, "cannot connect");
+}
+
+/*
+ * SQLite's driver retries a busy database by itself, even when the dialect must not wait. The key
+ * that stops this means other things to other drivers, so it is given only once that one is known.
+ */
+static void
+connect_to(Odbc *odbc, const char *given, DbAccess access)
+{
+	Buffer connection = complete(given, access);
+
+	dial(odbc, connection.ptr);
+	odbc->db.dialect = choose_dialect(odbc);
+	if (odbc->db.dialect == &fx_sqlite_dialect) {
+		must(&odbc->db, SQL_HANDLE_DBC, odbc->connection,
+		    fx_odbc.SQLDisconnect(odbc->connection));
+		add_attribute(&connection, "Timeout", "1", false);
+		dial(odbc, connection.ptr);
+	}
+	free(connection.ptr);
 }
 
 Db *
@@ -244,13 +273,7 @@ fx_odbc_open(const char *given, DbAccess access)
 	must(db, SQL_HANDLE_ENV, odbc->environment,
 	    fx_odbc.SQLAllocHandle(SQL_HANDLE_DBC, odbc->environment, &odbc->connection));
 
-	char *connection = complete(given, access);
-	if (!fx_odbc_ok(db, SQL_HANDLE_DBC, odbc->connection,
-	        fx_odbc.SQLDriverConnect(odbc->connection, NULL, (SQLCHAR *)connection, SQL_NTS,
-	            NULL, 0, NULL, SQL_DRIVER_NOPROMPT)))
-		fx_db_die(db, "cannot connect");
-	free(connection);
-	db->dialect = choose_dialect(odbc);
+	connect_to(odbc, given, access);
 	return db;
 }
 

@@ -221,7 +221,8 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	fx_sql(&sql, ") DO NOTHING");
 	fx_sql_run(&sql, FX_NEEDS_UNIQUE_KEYS);
 
-	fx_sql(&sql, "SET LOCAL jit = off; CREATE TEMP TABLE " INCOMING " ON COMMIT DROP AS SELECT ");
+	fx_sql(
+	    &sql, "SET LOCAL jit = off; CREATE TEMP TABLE " INCOMING " ON COMMIT DROP AS SELECT ");
 	fx_sql_list(&sql, fields, FX_ALL_FIELDS, "@", ", ");
 	fx_sql(&sql, " FROM %s WITH NO DATA; ALTER TABLE " INCOMING " ADD " ORDER " bigserial",
 	    table->name);

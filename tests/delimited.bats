@@ -51,6 +51,7 @@ refuses() {
 
 @test "a space after every separator is padding, and any other is data" {
 	reads 'sku, qty\nK1, 4\nK2, "9"\n' "$CLEAN"
+	reads 'sku, qty\nK1, 4\nK2,"9"\n' "$CLEAN"
 	reads 'sku, qty\nK1,4\nK2, 9\n' 'sku\tqty\nK1\t4\nK2\t 9\n'
 	reads 'sku,qty\nK1, 4\n' 'sku\tqty\nK1\t 4\n'
 }

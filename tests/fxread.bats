@@ -116,3 +116,27 @@ two_files() {
 	ulimit -d 32768
 	succeeds "{ echo a,b; yes '1,\"x y\"' | head -n 20000000; } | fxread | fxwrite | wc -l" '20000001\n'
 }
+
+# bats test_tags=threads
+@test "the number of threads changes neither records, nor places, nor messages" {
+	awk 'BEGIN {
+		print "id,note,n"
+		for (i = 0; i < 150000; i++)
+			if (i == 70000) print "\n,,"
+			else if (i == 90000) print "1,\"stray,2"
+			else if (i == 120000) print "ID,NOTE,N"
+			else if (i > 30000 && i < 60000) printf "%d,\"a,\n%d,b,\n\"\"\n\",NA\r\n", i, i
+			else printf "%d,\"é %d\",%d\n", i, i, i % 7
+	}' >in.csv
+	for options in '' '-c n,id' '--with line' '--begins 1 --with name' '--matches .9 --null NA'; do
+		for threads in 1 3; do
+			rm -f bad.csv && touch bad.csv
+			# shellcheck disable=SC2086
+			FX_THREADS=$threads fxread $options --rejects bad.csv in.csv >"out$threads" 2>"said$threads"
+			cat bad.csv >>"said$threads"
+		done
+		cmp out1 out3
+		cmp said1 said3
+		(($(wc -l <out3) > 10000))
+	done
+}

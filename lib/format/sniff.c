@@ -45,7 +45,7 @@ read_sample(Source *source, char *to, size_t room)
 	return len;
 }
 
-/* Whether some separator of the record has neither a space nor the line's end after it. */
+/* Whether some separator of the record has no space, quote or line end after it. */
 static bool
 lacks_padding(const Framer *framer, size_t record)
 {
@@ -53,7 +53,7 @@ lacks_padding(const Framer *framer, size_t record)
 	     (at = fx_frame_separator(framer, record, at)) != FX_NONE;) {
 		char next = framer->bytes[++at];
 
-		if (next != ' ' && next != '\n' && next != '\r')
+		if (next != ' ' && next != '\n' && next != '\r' && next != framer->dialect.quote)
 			return true;
 	}
 	return false;

@@ -276,6 +276,8 @@ handle_remote(Job *job)
 
 	Outcome outcome = fx_remote_lock(source) ? take_when_settled(job) : SKIPPED;
 	if (outcome == DONE) {
+		if (putenv(fx_share_remote_lock(source)) != 0)
+			fx_die("out of memory");
 		outcome = run_script(job);
 
 		const Place *folder = outcome == DONE ? &done : outcome == FAILED ? &failed : NULL;

@@ -48,6 +48,13 @@ setup() {
 		'./done/$(x) "\n.csv\x00./done/a.csv\x00./done/a_2.csv\x00./failed/b.csv\x00'
 }
 
+@test "a script may take a server's file itself" {
+	echo 1 >"$box/a"
+	fxls "$url" | fxeach --settle 0 --failed "$url/failed" 'fxship --move --to in/ "$fx_path"'
+	file_is in/a '1\n'
+	[[ -z $(ls "$box") ]]
+}
+
 @test "overlapping runs take each of a server's files once" {
 	touch "$box"/{1..6}
 	fxls "$url" >list.fx

@@ -80,7 +80,8 @@ n -30 General\nn 123456789012 0\ns 1E5 General\ns -0 General\ns 2024-01-31 Gener
 	inspect 'print([c.value or "" for c in sheet["A"]])' >seen
 	file_is seen "['a', ' <&>\\\\n\\\\r\\\\t', '', 'é😀', '1.']\n"
 	printf 'a\n\x01\\x00_x0041_\xef\xbf\xbf\n \n\n' >in.fx
-	fxwrite -t xlsx <in.fx | tee out.xlsx | fxread | cmp - in.fx
+	fxwrite -o out.xlsx <in.fx
+	fxread <out.xlsx | cmp - in.fx
 	unzip -p out.xlsx xl/worksheets/sheet1.xml | xmllint --noout -
 }
 

@@ -212,6 +212,18 @@ fits_cell(Text value)
 	return value.len <= FX_CELL_CHARACTERS || fx_excel_length(value) <= FX_CELL_CHARACTERS;
 }
 
+/* An apostrophe keeps text from being taken for a formula when edited, or for nothing when read. */
+static size_t
+text_style(Text value)
+{
+	bool blank = fx_trim(value).len == 0;
+	char first = *value.ptr;
+
+	return blank || first == '=' || first == '+' || first == '-' || first == '@'
+	           ? FX_APOSTROPHE_STYLE
+	           : FX_PLAIN_STYLE;
+}
+
 static void
 put_cell(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 {
@@ -221,7 +233,6 @@ put_cell(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 		return;
 
 	size_t style = number_style(value);
-	char first = *value.ptr;
 
 	if (style != FX_NONE) {
 		put_number(xlsx, col, value, style);
@@ -229,10 +240,7 @@ put_cell(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 		if (fx_trim(value).len > 0)
 			put_as_number(xlsx, batch, row, col);
 	} else if (fits_cell(value)) {
-		/* Such text would become a formula when someone edited the cell. */
-		bool tempting = first == '=' || first == '+' || first == '-' || first == '@';
-
-		put_string(xlsx, col, value, tempting ? FX_NO_FORMULA_STYLE : FX_PLAIN_STYLE);
+		put_string(xlsx, col, value, text_style(value));
 	} else {
 		fx_die_at(fx_origin(batch, row),
 		    "%s: %zu characters are more than Excel's limit of %d in a cell",
@@ -326,7 +334,7 @@ put_rows(Encoder *encoder, const Batch *batch)
 		for (size_t col = 0; col < batch->ncols; col++)
 			put_cell(xlsx, batch, row, col);
 		if (xlsx->xml.buf.len == start) /* or it would be passed over when read */
-			put_string(xlsx, 0, FX_TEXT(""), FX_PLAIN_STYLE);
+			put_string(xlsx, 0, FX_TEXT(""), FX_APOSTROPHE_STYLE);
 		end_row(xlsx);
 	}
 }

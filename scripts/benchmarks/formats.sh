@@ -39,7 +39,6 @@ memory 32
 
 job xml-in 2 'XML to CSV'
 fx 'fxread $data/half-million.xml | fxwrite --no-header'
-peer xml2 "xml2 <$data/half-million.xml | 2csv row $columns"
 peer xmlstarlet "xmlstarlet sel -T -t -m /rows/row -v \"concat(${columns// /, ',', })\" -n $data/half-million.xml"
 answer 'tr -d \"'
 memory 32

@@ -1,8 +1,8 @@
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "format/tree/pieces.h"
 #include "stream/command.h"
+#include "stream/crew.h"
 #include "table/budget.h"
 
 enum {
@@ -10,24 +10,13 @@ enum {
 	LARGEST_PIECE = 4 << 20,
 	MOST_THREADS = 8, /* past this, reading and parking the pieces is the limit */
 	PIECES_PER_THREAD = 3,
-	THREAD_STACK = 1 << 20,
 };
 
 typedef struct {
+	const Parser *parser;
 	Buffer bytes;
 	void *guess;
-	bool guessed;
 } Piece;
-
-/* A ring of pieces, numbered from 0: those from `settled` to `taken` are being guessed at. */
-typedef struct {
-	Parser *parser;
-	Piece ring[MOST_THREADS * PIECES_PER_THREAD];
-	size_t nslots, settled, taken, queued;
-	bool closed;
-	pthread_mutex_t lock;
-	pthread_cond_t more_queued, more_guessed;
-} Queue;
 
 uint64_t
 fx_line_at(Place *place, size_t offset)
@@ -69,104 +58,56 @@ feed(const Window *window, Parser *parser, Text piece)
 		fx_record_too_long(window->source->name, parser->line, NULL);
 }
 
-/* The lock is held before and after. */
 static void
-guess_next(Queue *queue)
+make_guess(void *job, size_t worker)
 {
-	Piece *piece = &queue->ring[queue->taken++ % queue->nslots];
+	Piece *piece = job;
 
-	pthread_mutex_unlock(&queue->lock);
-	piece->guess = queue->parser->guess(queue->parser, fx_contents(&piece->bytes));
-	pthread_mutex_lock(&queue->lock);
-	piece->guessed = true;
-	pthread_cond_signal(&queue->more_guessed);
-}
-
-static void *
-help(void *shared)
-{
-	Queue *queue = shared;
-
-	pthread_mutex_lock(&queue->lock);
-	while (!queue->closed)
-		if (queue->taken < queue->queued)
-			guess_next(queue);
-		else
-			pthread_cond_wait(&queue->more_queued, &queue->lock);
-	pthread_mutex_unlock(&queue->lock);
-	return NULL;
+	(void)worker;
+	piece->guess = piece->parser->guess(piece->parser, fx_contents(&piece->bytes));
 }
 
 /* Trades buffers with the window, so that only what follows the piece is copied. */
 static bool
-queue_piece(Queue *queue, Window *window)
+take_piece(Piece *piece, Window *window, const Parser *parser)
 {
-	Piece *piece = &queue->ring[queue->queued % queue->nslots];
-	size_t len = cut_piece(window, queue->parser);
+	size_t len = cut_piece(window, parser);
 	Buffer spare = { piece->bytes.ptr, 0, piece->bytes.cap };
 
 	if (len == 0)
 		return false;
 	fx_append(&spare, fx_slice(fx_contents(&window->buf), len, window->buf.len));
-	*piece = (Piece){ .bytes = { window->buf.ptr, len, window->buf.cap } };
+	*piece = (Piece){ parser, { window->buf.ptr, len, window->buf.cap }, NULL };
 	window->buf = spare;
-	pthread_mutex_lock(&queue->lock);
-	queue->queued++;
-	pthread_cond_signal(&queue->more_queued);
-	pthread_mutex_unlock(&queue->lock);
 	return true;
 }
 
 static void
-settle_piece(Queue *queue, const Window *window)
+settle(const Window *window, Parser *parser, const Piece *piece)
 {
-	Piece *piece = &queue->ring[queue->settled++ % queue->nslots];
-
-	pthread_mutex_lock(&queue->lock);
-	while (!piece->guessed)
-		if (queue->taken < queue->queued)
-			guess_next(queue);
-		else
-			pthread_cond_wait(&queue->more_guessed, &queue->lock);
-	pthread_mutex_unlock(&queue->lock);
-	if (!piece->guess || !queue->parser->adopt(queue->parser, piece->guess))
-		feed(window, queue->parser, fx_contents(&piece->bytes));
+	if (!piece->guess || !parser->adopt(parser, piece->guess))
+		feed(window, parser, fx_contents(&piece->bytes));
 }
 
 static void
 parse_together(Window *window, Parser *parser, size_t nthreads)
 {
-	Queue queue = { .parser = parser,
-		.nslots = nthreads * PIECES_PER_THREAD,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.more_queued = PTHREAD_COND_INITIALIZER,
-		.more_guessed = PTHREAD_COND_INITIALIZER };
-	pthread_t helpers[MOST_THREADS];
-	pthread_attr_t small_stack;
-	size_t nhelpers = 0;
+	size_t depth = nthreads * PIECES_PER_THREAD;
+	Piece *ring = fx_alloc(depth, sizeof *ring);
+	Crew *crew = fx_crew(make_guess, nthreads, depth);
 
-	pthread_attr_init(&small_stack);
-	pthread_attr_setstacksize(&small_stack, THREAD_STACK);
-	/* A thread that cannot be had leaves its share to the others. */
-	while (nhelpers + 1 < nthreads &&
-	       pthread_create(helpers + nhelpers, &small_stack, help, &queue) == 0)
-		nhelpers++;
-	pthread_attr_destroy(&small_stack);
-
-	while (!parser->done && queue_piece(&queue, window))
-		if (queue.queued - queue.settled == queue.nslots)
-			settle_piece(&queue, window);
-	while (queue.settled < queue.queued)
-		settle_piece(&queue, window);
-
-	pthread_mutex_lock(&queue.lock);
-	queue.closed = true;
-	pthread_cond_broadcast(&queue.more_queued);
-	pthread_mutex_unlock(&queue.lock);
-	while (nhelpers > 0)
-		pthread_join(helpers[--nhelpers], NULL);
-	for (size_t slot = 0; slot < queue.nslots; slot++)
-		free(queue.ring[slot].bytes.ptr);
+	for (size_t at = 0; !parser->done && take_piece(&ring[at], window, parser);
+	     at = (at + 1) % depth) {
+		fx_crew_add(crew, &ring[at]);
+		if (fx_crew_jobs(crew) == depth)
+			settle(window, parser, fx_crew_next(crew));
+	}
+	for (const Piece *piece; (piece = fx_crew_next(crew));)
+		settle(window, parser, piece);
+	fx_free_crew(crew);
+	for (size_t at = 0; at < depth; at++)
+		free(ring[at].bytes.ptr);
+	free(ring);
 }
 
 void

@@ -12,9 +12,10 @@ enum {
 	FX_CELL_DIGITS = 15,
 };
 
-/* What a number format says of the number beneath it. */
+/* What a cell's style says of its value. */
 typedef struct {
 	bool day, time, elapsed;
+	bool apostrophe; /* it was entered after one, and so is text whatever it looks like */
 	uint8_t whole_digits, decimals; /* at least, if the format is all zeros */
 } CellFormat;
 

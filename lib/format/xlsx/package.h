@@ -5,7 +5,7 @@
 #include "file/archive.h"
 
 /* The styles that a cell may name. The last is followed by one for each count of decimals. */
-enum { FX_PLAIN_STYLE, FX_BOLD_STYLE, FX_NO_FORMULA_STYLE, FX_INTEGER_STYLE };
+enum { FX_PLAIN_STYLE, FX_BOLD_STYLE, FX_APOSTROPHE_STYLE, FX_INTEGER_STYLE };
 
 void fx_check_sheet_name(const char *); /* a usage error if Excel would refuse it */
 

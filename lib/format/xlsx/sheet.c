@@ -195,7 +195,7 @@ append_value(Sheet *sheet, Buffer *buf)
 	}
 }
 
-/* A blank string written out in its cell is how a writer says that a blank row is a record. */
+/* A blank value that was entered after an apostrophe makes a record of its row. */
 static void
 end_cell(Sheet *sheet)
 {
@@ -203,6 +203,7 @@ end_cell(Sheet *sheet)
 	Buffer *buf = &sheet->rows.text;
 	size_t start = buf->len;
 	bool was_bad = sheet->bad;
+	bool meant = (cell.inline_string || cell.stored) && format_of(sheet).apostrophe;
 
 	if (sheet->part.text.len > 0)
 		append_value(sheet, buf);
@@ -211,10 +212,9 @@ end_cell(Sheet *sheet)
 		    "has no stored value; open the workbook in a spreadsheet and save it");
 
 	Text field = fx_slice(fx_contents(buf), start, buf->len);
-	if (field.len == 0 && sheet->bad == was_bad &&
-	    !(cell.inline_string && sheet->next_col == 1))
+	if (field.len == 0 && sheet->bad == was_bad && !meant)
 		return;
-	sheet->filled |= cell.inline_string || fx_trim(field).len > 0;
+	sheet->filled |= meant || fx_trim(field).len > 0;
 	fx_append_byte(buf, '\t');
 	fx_add_id(&sheet->rows, sheet->next_col - 1);
 	if (buf->len > FX_BLOCK && buf->len - sheet->before_row.text.len > fx_max_record())

@@ -13,6 +13,12 @@ attribute(const char **attributes, const char *name)
 	return value ? value : "";
 }
 
+static bool
+is_true(const char *value)
+{
+	return strcmp(value, "1") == 0 || strcmp(value, "true") == 0;
+}
+
 static void
 read_needed_part(Package package, const char *name, Part *part)
 {
@@ -106,11 +112,10 @@ on_contents(Part *part, const char *name, const char **attributes)
 {
 	Workbook *book = ((Contents *)part)->book;
 	const Links *links = ((Contents *)part)->links;
-	const char *epoch = attribute(attributes, "date1904");
 	size_t link = fx_exact_column(links->sheet_ids, fx_text(attribute(attributes, "id")));
 
 	if (strcmp(name, "workbookPr") == 0 && part->depth == 2)
-		book->epoch_1904 = strcmp(epoch, "1") == 0 || strcmp(epoch, "true") == 0;
+		book->epoch_1904 = is_true(attribute(attributes, "date1904"));
 	if (strcmp(name, "sheet") != 0 || link == FX_NONE)
 		return;
 
@@ -155,8 +160,10 @@ on_style(Part *part, const char *name, const char **attributes)
 			fx_damaged(part, "more styles than the limit of %d", MOST_STYLES);
 		book->formats = fx_grow(
 		    book->formats, &book->formats_cap, book->nformats + 1, sizeof(CellFormat));
-		book->formats[book->nformats++] =
+		book->formats[book->nformats] =
 		    own == FX_NONE ? fx_built_in_format(fx_part_number(id)) : styles->formats[own];
+		book->formats[book->nformats++].apostrophe =
+		    is_true(attribute(attributes, "quotePrefix"));
 	}
 }
 

@@ -94,7 +94,8 @@ drafts() {
 	wrong 'format report\ngroup g\n' 'l:2:8: expected a /regex/'
 	wrong 'format report\nrow lines 1\n a +1 1\n' 'l:3:2: expected at most +0'
 	wrong 'skip x\n' 'l:1:6: expected a number'
-	wrong 'row\n a 1-2\n' 'l:2:2: expected `format fixed`'
+	wrong 'row /a/\n a 1-2\n' 'l:1:1: expected `format fixed`'
+	wrong 'format csv\nrow\n a 1-2\n' 'l:3:2: expected one plain row'
 }
 
 @test "names that cannot work are refused before any line is read" {
@@ -150,7 +151,7 @@ drafts() {
               |  []
               | g="ab"
      2 ?      |note
-       !      | no block claims this line;
+       !      | no block claims this line
      3 item   |  x
               |  ^
               | n="x"

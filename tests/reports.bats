@@ -49,6 +49,19 @@ totals() {
 	refuses '  100.00-\n' 'position 8 cuts through'
 }
 
+@test "a short value that has moved right out of its field is refused" {
+	layout row ' a 1-3' ' n 5-6' ' b 8-9'
+	refuses 'Oak   7\n' 'n is empty, but "7" stands just beside it'
+	reads 'Oak   *\n' 'a,n,b\nOak,,\n'
+}
+
+@test "blocks are told apart exactly as their regexes say" {
+	layout 'row a /^ab?c/' 'row b /^x{0}y\d$/' 'row c /^\w\.[^0-9]/' 'row d /^q|z$/' 'row e /^m(?#)*n+ /' \
+		'row f /^ \S/' 'row g /^..........................!/' row ' line 1-'
+	printf '%s\n' ac y1 y12 é.x a.1 a. az 'nn x' ' é' "$(printf %26s!)" "$(printf %27s!)" >a
+	succeeds 'fxread -l l --with block -c _block a | paste -s' '_block\ta\tb\trow\tc\trow\trow\td\te\tf\tg\trow\n'
+}
+
 @test "rules and labels part words" {
 	layout row ' a 4-5' ' b 7-8'
 	reads 'No:12|ab|\nx │34│cd│\n' 'a,b\n12,ab\n34,cd\n'

@@ -250,28 +250,37 @@ close_by_until(Blocks *in, const Line *line)
 }
 
 static void
+refuse_unclaimed(Blocks *in, const Line *line, bool after_wrap)
+{
+	Buffer fault = { 0 };
+
+	fx_appendf(&fault, "no block claims this line%s",
+	    after_wrap ? ", and it is not all under a wrap field" : "");
+	if (!in->nesting.explainer)
+		fx_appendf(&fault, ": %s; see --explain, or add `ignore rest` to the layout",
+		    fx_show(line->text));
+	fx_refuse_lines(
+	    &in->nesting, fx_line_origin(&in->lines, line), line->flaw ? line->flaw : fault.ptr);
+	free(fault.ptr);
+}
+
+static void
 take_unclaimed(Blocks *in, const Line *line)
 {
+	bool after_wrap = in->wrapping;
+
 	if (in->repeated && fx_has_line(in->repeated, line->raw)) {
 		explain(in, line, NULL, FX_PASSED_OVER);
-		return;
-	}
-	if (in->wrapping && !line->flaw && fx_add_wrapped(in->wrapping, line)) {
+	} else if (after_wrap && !line->flaw && fx_add_wrapped(in->wrapping, line)) {
 		explain(in, line, in->wrapping, FX_WRAPPED);
-		return;
+	} else {
+		bool bad = line->wanted && (line->flaw || !in->lines.layout->ignore_rest);
+
+		end_wrapping(in);
+		explain(in, line, NULL, bad ? FX_UNCLAIMED : FX_PASSED_OVER);
+		if (bad)
+			refuse_unclaimed(in, line, after_wrap);
 	}
-
-	const char *fault =
-	    line->flaw ? line->flaw
-	    : in->wrapping
-	        ? "no block claims this line, and it is not all under a wrap field; see it with --explain"
-	        : "no block claims this line; see it with --explain, or end the layout with `ignore rest`";
-	bool bad = line->wanted && (line->flaw || !in->nesting.layout->ignore_rest);
-
-	end_wrapping(in);
-	explain(in, line, NULL, bad ? FX_UNCLAIMED : FX_PASSED_OVER);
-	if (bad)
-		fx_refuse_lines(&in->nesting, fx_line_origin(&in->lines, line), fault);
 }
 
 /* Returns false if the line must be offered again. */

@@ -1,9 +1,12 @@
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "format/layout/check.h"
 #include "format/layout/entry.h"
+
+#define MOVED "the column has moved, or the layout is wrong (see --explain)"
 
 void
 fx_blame(Entry *entry, const char *fmt, ...)
@@ -80,22 +83,45 @@ check_edges(Entry *entry, const Field *field, const Line *line, size_t from, siz
 	bool early = inside_word(line->text, start);
 
 	if (early || inside_word(line->text, end))
-		fx_blame(entry,
-		    "%.*s: position %zu cuts through %s; the column has moved, or the layout is wrong (see --explain)",
-		    (int)field->name.len, field->name.ptr, early ? from + 1 : to,
+		fx_blame(entry, "%.*s: position %zu cuts through %s; " MOVED, (int)field->name.len,
+		    field->name.ptr, early ? from + 1 : to,
 		    fx_show(word_around(line->text, early ? start : end)));
+}
+
+static bool
+in_gutter(const Block *block, size_t position)
+{
+	return position / FX_WORD < FX_SIMPLE_WORDS &&
+	       block->gutters[position / FX_WORD] >> position % FX_WORD & 1;
+}
+
+/* A short value can move right out of its field, and so be cut by neither edge. */
+static void
+check_gutter(Entry *entry, const Field *field, const Line *line, size_t position, int step)
+{
+	for (; in_gutter(entry->block, position) && position < line->width;
+	     position += (size_t)step)
+		if (isalnum((uint8_t)line->text.ptr[fx_offset(line, position)]))
+			fx_blame(entry, "%.*s is empty, but %s stands just beside it; " MOVED,
+			    (int)field->name.len, field->name.ptr,
+			    fx_show(word_around(line->text, fx_offset(line, position))));
 }
 
 static Text
 cut_position(Entry *entry, const Lines *lines, const Line *line, const Field *field, size_t shift)
 {
 	size_t from = field->from + shift, to = field->to + shift;
+	Text value = fx_cut(line, from, to);
 
 	if (lines->report)
 		check_edges(entry, field, line, from, to);
+	if (lines->report && value.len == 0) {
+		check_gutter(entry, field, line, from - 1, -1);
+		check_gutter(entry, field, line, to, 1);
+	}
 	if (fx_splits_character(line, from) || fx_splits_character(line, to))
 		fx_blame(entry, FX_SPLIT_CHARACTER, (int)field->name.len, field->name.ptr);
-	return kept(entry, line, fx_cut(line, from, to));
+	return kept(entry, line, value);
 }
 
 static Text
@@ -109,8 +135,8 @@ cut_match(Entry *entry, const Lines *lines, const Line *line, const Field *field
 }
 
 /*
- * The usual case: a line of ASCII, and a simple block. False if text runs across the edge of a
- * field in a report, which needs a closer look.
+ * The usual case: a line of ASCII, and a simple block. False if, in a report, text runs across the
+ * edge of a field or stands in a gutter, which needs a closer look.
  */
 static bool
 cut_simply(Entry *entry, const Line *line, bool report)
@@ -118,14 +144,14 @@ cut_simply(Entry *entry, const Line *line, bool report)
 	const Block *block = entry->block;
 	const Field *field = block->fields, *end = field + block->nfields;
 	const char *copy = entry->latest.ptr;
-	uint64_t ink[FX_SIMPLE_WORDS + 1] = { 0 }, crossings = 0, before = 0;
+	uint64_t ink[FX_SIMPLE_WORDS + 1] = { 0 }, doubts = 0, before = 0;
 
 	for (size_t i = 0; i < FX_SIMPLE_WORDS && i * FX_WORD < line->width; i++) {
 		size_t left = line->width - i * FX_WORD;
 
 		ink[i] = fx_word_from(line->inked, line->bit + i * FX_WORD) &
 		         (left < FX_WORD ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
-		crossings |= ink[i] & (ink[i] << 1 | before) & block->edges[i];
+		doubts |= ink[i] & (((ink[i] << 1 | before) & block->edges[i]) | block->gutters[i]);
 		before = ink[i] >> (FX_WORD - 1);
 	}
 	for (Text *cut = entry->cut; field < end; field++, cut++) {
@@ -135,7 +161,7 @@ cut_simply(Entry *entry, const Line *line, bool report)
 
 		*cut = value;
 	}
-	return !(crossings && report);
+	return !(doubts && report);
 }
 
 static void

@@ -70,7 +70,9 @@ struct Block {
 	bool wraps;
 	/* Its fields are all at early positions of its first line, and do not repeat. */
 	bool simple;
-	uint64_t edges[FX_SIMPLE_WORDS]; /* if so, a bit for each `from` and `to` */
+	uint64_t edges[FX_SIMPLE_WORDS]; /* if so, a bit for each `from` and `to`, */
+	uint64_t
+	    gutters[FX_SIMPLE_WORDS]; /* and for each position in a narrow gap between fields */
 
 	Field *fields;
 	Assertion *assertions;

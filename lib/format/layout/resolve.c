@@ -132,6 +132,24 @@ add_edges(Block *block, Field *field)
 }
 
 static void
+find_gutters(Block *block)
+{
+	enum { WIDEST_GUTTER = 3, POSITIONS = FX_SIMPLE_WORDS * FX_WORD };
+	bool covered[POSITIONS] = { false };
+	size_t end = 0; /* of the latest field */
+
+	for (const Field *field = block->fields; field < block->fields + block->nfields; field++)
+		memset(covered + field->from, true, fx_min(field->to, POSITIONS) - field->from);
+	for (size_t at = 0; at < POSITIONS; at++) {
+		if (!covered[at])
+			continue;
+		for (size_t gap = end; end > 0 && at - end <= WIDEST_GUTTER && gap < at; gap++)
+			block->gutters[gap / FX_WORD] |= UINT64_C(1) << gap % FX_WORD;
+		end = at + 1;
+	}
+}
+
+static void
 resolve_fields(Layout *layout, Block *block)
 {
 	size_t nlines = 1;
@@ -156,6 +174,8 @@ resolve_fields(Layout *layout, Block *block)
 		field->column = find_column(layout, block, field);
 	}
 	block->nlines = fx_max(block->nlines, nlines);
+	if (block->simple)
+		find_gutters(block);
 }
 
 /* The place of the first thing that only a fixed-width file or a report can have, or NULL. */
@@ -181,6 +201,8 @@ resolve_format(Layout *layout)
 {
 	const Place *positional = positional_place(layout, false);
 
+	if (positional && layout->format == FX_READ_ANY && !positional_place(layout, true))
+		layout->format = FX_READ_FIXED;
 	if (positional && layout->format == FX_READ_ANY)
 		fx_layout_error(
 		    *positional, "expected `format fixed` or `format report` above this");

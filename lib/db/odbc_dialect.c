@@ -143,12 +143,11 @@ name_in(Db *db, const char *schema, const char *name)
 	    DbName){ *schema ? schema : NULL, fx_db_keep(db, (Text){ name, strcspn(name, ";") }) };
 }
 
-/* Drivers differ in how they count the rows of an array, so no table is taken to be plain. */
 static Target
 find_table(Db *db, DbName name)
 {
 	Answer columns = look_up(db, fx_odbc.SQLColumns, name);
-	Target table = { 0 };
+	Target table = { .plain = true };
 
 	for (size_t i = 0; i < columns.nrows; i++) {
 		const char *const *column = fx_answer_row(columns, i);

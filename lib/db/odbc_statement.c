@@ -235,22 +235,34 @@ set_attribute(SQLHSTMT handle, SQLINTEGER attribute, SQLPOINTER value)
 	return fx_odbc.SQLSetStmtAttr(handle, attribute, value, 0) == SQL_SUCCESS;
 }
 
+/* Whether the database is one whose driver is known to run, and to count, every row of an array. */
+static bool
+is_known(const Db *db)
+{
+	return db->dialect != &((const Odbc *)db)->dialect;
+}
+
 /* An array in which only some records fail may be called a success, with a warning. */
 static bool
 execute(Prepared *prepared, size_t count)
 {
+	Db *db = prepared->db;
+	uint64_t nstored = 0;
+
 	if (prepared->most_rows > 1 &&
 	    !set_attribute(prepared->handle, SQL_ATTR_PARAMSET_SIZE, FX_ODBC_NUMBER(count)))
-		fx_odbc_must(prepared->db, prepared->handle, SQL_ERROR);
-	memset(prepared->outcomes, 0, count * sizeof *prepared->outcomes);
-
-	SQLRETURN status = fx_odbc.SQLExecute(prepared->handle);
-	if (!fx_odbc_drain(prepared->db, prepared->handle, status, &prepared->statement.nstored))
+		fx_odbc_must(db, prepared->handle, SQL_ERROR);
+	for (size_t i = 0; i < count; i++)
+		prepared->outcomes[i] =
+		    count > 1 && !is_known(db) ? SQL_PARAM_UNUSED : SQL_PARAM_SUCCESS;
+	if (!fx_odbc_drain(db, prepared->handle, fx_odbc.SQLExecute(prepared->handle), &nstored))
 		return false;
 	for (size_t i = 0; i < count; i++)
-		if (prepared->outcomes[i] == SQL_PARAM_ERROR ||
-		    prepared->outcomes[i] == SQL_PARAM_UNUSED)
-			return fx_db_failed(prepared->db, true, FX_TEXT("the database refused it"));
+		if (prepared->outcomes[i] != SQL_PARAM_SUCCESS &&
+		    prepared->outcomes[i] != SQL_PARAM_SUCCESS_WITH_INFO &&
+		    prepared->outcomes[i] != SQL_PARAM_DIAG_UNAVAILABLE)
+			return fx_db_failed(db, true, FX_TEXT("the database refused it"));
+	prepared->statement.nstored += is_known(db) ? nstored : count;
 	return true;
 }
 
@@ -281,13 +293,14 @@ close_prepared(Statement *statement)
 	free(prepared);
 }
 
-Statement *
-fx_odbc_prepare(const Sql *sql)
+static Statement *
+prepare(const Sql *sql, bool in_arrays)
 {
 	Prepared *prepared = fx_alloc(1, sizeof *prepared);
 	SQLHSTMT handle = compile(sql);
 	size_t nparams = sql->params.count;
-	bool arrays = set_attribute(handle, SQL_ATTR_PARAMSET_SIZE, FX_ODBC_NUMBER(ARRAY_ROWS)) &&
+	bool arrays = in_arrays &&
+	              set_attribute(handle, SQL_ATTR_PARAMSET_SIZE, FX_ODBC_NUMBER(ARRAY_ROWS)) &&
 	              set_attribute(handle, SQL_ATTR_PARAM_STATUS_PTR, prepared->outcomes);
 
 	if (!arrays)
@@ -303,6 +316,13 @@ fx_odbc_prepare(const Sql *sql)
 	return &prepared->statement;
 }
 
+/* MariaDB's driver, for one, stops an array of calls at a failure and reports success. */
+Statement *
+fx_odbc_prepare(const Sql *sql)
+{
+	return prepare(sql, is_known(sql->db));
+}
+
 Statement *
 fx_odbc_insert(Db *db, const char *table, Fields fields)
 {
@@ -310,7 +330,7 @@ fx_odbc_insert(Db *db, const char *table, Fields fields)
 
 	fx_sql_insert(&sql, table, fields, 1);
 
-	Statement *statement = fx_odbc_prepare(&sql);
+	Statement *statement = prepare(&sql, true);
 	fx_sql_clear(&sql);
 	return statement;
 }

@@ -13,6 +13,7 @@
 enum {
 	LEAD_BYTES = 7,
 	FEW = 32, /* are sorted by insertion */
+	LONGEST_SKIP = 256, /* bounds the waste when only the last key of a range differs */
 	MOST_BITS = 11,
 	WORTH_SHARING = 4096,
 	WORTH_A_THREAD = 32768,
@@ -87,6 +88,7 @@ load_leads(const Work *work, Ref *refs, size_t count, size_t depth)
 {
 	Text common = key_from(work, refs[0], depth);
 
+	common.len = fx_min(common.len, LONGEST_SKIP);
 	for (size_t i = 0; i < count; i++) {
 		if (i + AHEAD < count) {
 			__builtin_prefetch(work->items + refs[i + AHEAD].offset);

@@ -8,8 +8,9 @@
 typedef struct {
 	const Field *field;
 	size_t col;
-	Text *values; /* for each row, if its type rewrites them */
+	Text *values; /* for each row, if it is checked */
 	size_t values_cap;
+	bool changed; /* some value of this batch is spelled anew */
 } Listed;
 
 /* A run of columns as they were, or else one that is rewritten. */
@@ -24,7 +25,8 @@ typedef struct {
 	const Block *block;
 	Explainer *explainer;
 
-	Listed *listed; /* for each field */
+	Listed *listed;         /* for each field */
+	const Listed **listing; /* for each column, or NULL */
 	size_t *inputs; /* for each column: itself or, past the columns, its field's values */
 	const Text **extra;
 	Expr **conditions; /* for each assertion */
@@ -36,8 +38,7 @@ typedef struct {
 	Buffer shown;
 
 	Piece *pieces;
-	size_t npieces;
-	bool unchanged;
+	bool hides;
 	Buffer text;
 	Index index;
 } Checked;
@@ -62,23 +63,24 @@ blame(Checked *in, Batch *batch, size_t row, const char *fault)
 static void
 check_column(Checked *in, Batch *batch, Listed *listed)
 {
+	const Batch rows = *batch; /* a copy, which no store can be feared to change */
 	const Field *field = listed->field;
+	bool changed = false;
 
-	if (rewrites(field))
-		listed->values =
-		    fx_grow(listed->values, &listed->values_cap, batch->nrows, sizeof(Text));
-	for (size_t row = 0; row < batch->nrows; row++) {
-		Text value = fx_value(batch, row, listed->col);
-		const char *fault =
-		    batch->keep[row] ? fx_check_field(field, &value, &in->arena) : NULL;
+	listed->values = fx_grow(listed->values, &listed->values_cap, rows.nrows, sizeof(Text));
+	for (size_t row = 0; row < rows.nrows; row++) {
+		Text *value = &listed->values[row];
+		const char *written = (*value = fx_value(&rows, row, listed->col)).ptr, *fault;
 
-		if (fault == fx_runaway)
-			fx_die_at(fx_origin(batch, row), "%s", fx_runaway_reason(field->match));
-		if (fault)
+		if (rows.keep[row] && (fault = fx_check_field(field, value, &in->arena))) {
+			if (fault == fx_runaway)
+				fx_die_at(
+				    fx_origin(batch, row), "%s", fx_runaway_reason(field->match));
 			blame(in, batch, row, fault);
-		if (listed->values)
-			listed->values[row] = value;
+		}
+		changed |= value->ptr != written;
 	}
+	listed->changed = changed;
 }
 
 static Text
@@ -144,10 +146,30 @@ explain_rows(Checked *in, const Batch *batch)
 	}
 }
 
+/* Returns the end of the pieces. */
+static const Piece *
+plan_pieces(Checked *in, size_t ncols)
+{
+	Piece *next = in->pieces;
+
+	for (size_t col = 0; col < ncols; col++) {
+		const Listed *listed = in->listing[col];
+		const Listed *rewritten = listed && listed->changed ? listed : NULL;
+
+		if (listed && listed->field->hidden)
+			continue;
+		if (!rewritten && next > in->pieces && next[-1].to == col && !next[-1].rewritten)
+			next[-1].to++;
+		else
+			*next++ = (Piece){ col, col + 1, rewritten };
+	}
+	return next;
+}
+
 static void
 rewrite(Checked *in, Batch *batch)
 {
-	const Piece *end = in->pieces + in->npieces;
+	const Piece *end = plan_pieces(in, batch->ncols);
 
 	in->text.len = 0;
 	fx_reserve(&in->text, 0);
@@ -171,6 +193,7 @@ static bool
 read_checked(Reader *reader, Batch *batch)
 {
 	Checked *in = (Checked *)reader;
+	bool changed = false;
 
 	if (!fx_read(in->inner, batch))
 		return false;
@@ -180,6 +203,7 @@ read_checked(Reader *reader, Batch *batch)
 		if (in->listed[i].field->checked)
 			check_column(in, batch, &in->listed[i]);
 		in->extra[i] = in->listed[i].values;
+		changed |= in->listed[i].changed;
 	}
 	for (size_t i = 0; i < in->block->nassertions && batch->nrows > 0; i++)
 		check_assertion(in, batch, i);
@@ -188,7 +212,7 @@ read_checked(Reader *reader, Batch *batch)
 	for (size_t row = 0; !in->explainer && in->nfaults > 0 && row < batch->nrows; row++)
 		if (in->faults[row])
 			fx_reject(batch, row, "%s", in->faults[row]);
-	if (!in->unchanged)
+	if (changed || in->hides)
 		rewrite(in, batch);
 	return true;
 }
@@ -223,6 +247,7 @@ close_checked(Reader *reader)
 	fx_free_index(&in->index);
 	fx_arena_free(&in->arena);
 	free(in->listed);
+	free(in->listing);
 	free(in->inputs);
 	free(in->extra);
 	free(in->conditions);
@@ -248,12 +273,11 @@ find_column(Header header, const Field *field, const Layout *layout, const char 
 	    nearest.best.ptr ? fx_show(nearest.best) : "", nearest.best.ptr ? "?" : "");
 }
 
-/* Returns the field of each column, or NULL for one that is not listed. */
-static const Listed **
+static void
 find_columns(Checked *in, const Layout *layout, const char *path)
 {
 	Header header = in->inner->header;
-	const Listed **listing = fx_alloc(header.ncols, sizeof(Listed *));
+	const Listed **listing = in->listing = fx_alloc(header.ncols, sizeof(Listed *));
 
 	for (size_t i = 0; i < in->block->nfields; i++) {
 		const Field *field = &in->block->fields[i];
@@ -266,42 +290,32 @@ find_columns(Checked *in, const Layout *layout, const char *path)
 		in->listed[i] = (Listed){ .field = field, .col = col };
 		listing[col] = &in->listed[i];
 	}
-	return listing;
 }
 
 static void
-plan_output(Checked *in, const Listed **listing)
+make_header(Checked *in)
 {
 	Header header = in->inner->header;
 
-	in->unchanged = true;
 	for (size_t col = 0; col < header.ncols; col++) {
-		const Listed *listed = listing[col];
-		const Listed *rewritten = listed && rewrites(listed->field) ? listed : NULL;
-		Piece *next = in->pieces + in->npieces;
-
-		in->unchanged &= !rewritten && !(listed && listed->field->hidden);
-		if (listed && listed->field->hidden)
-			continue;
-		fx_add_column(&in->base.reader.header, header.names[col]);
-		if (!rewritten && next > in->pieces && next[-1].to == col && !next[-1].rewritten)
-			next[-1].to++;
+		if (in->listing[col] && in->listing[col]->field->hidden)
+			in->hides = true;
 		else
-			in->pieces[in->npieces++] = (Piece){ col, col + 1, rewritten };
+			fx_add_column(&in->base.reader.header, header.names[col]);
 	}
-	if (header.ncols > 0 && in->npieces == 0)
+	if (in->hides && in->base.reader.header.ncols == 0)
 		fx_layout_error(
 		    in->block->place, "expected at least one column that is not hidden");
 }
 
 static void
-compile_assertions(Checked *in, const Listed **listing)
+compile_assertions(Checked *in)
 {
 	Header header = in->inner->header;
 	Kind *kinds = fx_alloc(header.ncols, sizeof *kinds);
 
 	for (size_t col = 0; col < header.ncols; col++) {
-		const Listed *listed = listing[col];
+		const Listed *listed = in->listing[col];
 
 		kinds[col] = listed ? fx_type_kind(listed->field->type) : FX_CELL;
 		in->inputs[col] = listed && rewrites(listed->field)
@@ -332,9 +346,8 @@ fx_read_checked(Reader *inner, const char *path, const Layout *layout, Explainer
 	in->inputs = fx_alloc(ncols, sizeof *in->inputs);
 	in->pieces = fx_alloc(ncols, sizeof *in->pieces);
 
-	const Listed **listing = find_columns(in, layout, path);
-	plan_output(in, listing);
-	compile_assertions(in, listing);
-	free(listing);
+	find_columns(in, layout, path);
+	make_header(in);
+	compile_assertions(in);
 	return &in->base.reader;
 }

@@ -33,7 +33,7 @@ static struct {
 typedef struct {
 	size_t from, to;
 	const Text *const *values;
-	bool may_escape, adds_escapes;
+	bool escapes[2]; /* whether a value may need it, by whether its batch is escaped */
 } Part;
 
 /* Expression i gives input ncols + i. */
@@ -175,8 +175,7 @@ add_output(Map *map, size_t input)
 	Text value;
 
 	map->parts[map->nparts++] = (Part){ .values = &map->values[input - map->ncols],
-		.may_escape = fx_expr_kind(expr) <= FX_STRING,
-		.adds_escapes = fx_expr_adds_escapes(expr) };
+		.escapes = { fx_expr_adds_escapes(expr), fx_expr_kind(expr) <= FX_STRING } };
 	if (!fx_expr_constant(expr, &value)) {
 		map->selects = false;
 		return;
@@ -214,23 +213,38 @@ plan(Map *map, Header header)
 }
 
 static void
-put_records(Writer *out, const Map *map, const Batch *batch)
+put_records(Writer *out, const Map *map, const Batch *shared)
 {
-	for (size_t row = 0; row < batch->nrows; row++) {
-		if (!batch->keep[row])
-			continue;
-		for (const Part *part = map->parts; part < map->parts + map->nparts; part++) {
-			Text text = part->values ? (*part->values)[row]
-			                         : fx_fields(batch, row, part->from, part->to);
+	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
+	const Batch batch = *shared;
+	const Part *parts = map->parts, *end = parts + map->nparts;
+	Buffer buf = out->buf;
 
-			if (!text.ptr || part->adds_escapes || (part->may_escape && batch->escaped))
-				fx_put_value(&out->buf, text);
-			else
-				fx_put_fields(&out->buf, text);
+	for (size_t row = 0; row < batch.nrows; row++) {
+		if (!batch.keep[row])
+			continue;
+		for (const Part *part = parts; part < end; part++) {
+			Text text = part->values ? (*part->values)[row]
+			                         : fx_fields(&batch, row, part->from, part->to);
+			bool plain = text.ptr && !part->escapes[batch.escaped];
+
+			if (plain && buf.cap - buf.len > text.len + FX_SLACK) {
+				*fx_copy(buf.ptr + buf.len, text.ptr, text.len) = '\t';
+				buf.len += text.len + 1;
+				continue;
+			}
+			out->buf.len = buf.len;
+			(plain ? fx_put_field : fx_put_value)(&out->buf, text);
+			buf = out->buf;
 		}
-		fx_end_record(&out->buf);
-		fx_drain(out);
+		fx_end_record(&buf);
+		if (buf.len >= 2 * FX_BLOCK) {
+			out->buf.len = buf.len;
+			fx_flush(out);
+			buf = out->buf;
+		}
 	}
+	out->buf.len = buf.len;
 }
 
 static void

@@ -93,7 +93,7 @@ word_from_right(Text text, int64_t n, const CharacterSet *separators)
 	return FX_NULL;
 }
 
-static bool
+FX_HOT bool
 take_position(const Node *node, Rows rows, const Vector *in, size_t i, int64_t *position)
 {
 	if (!in->texts[i].ptr || !fx_whole_argument(node, rows, in, i, 1, position))

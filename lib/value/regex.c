@@ -1,8 +1,8 @@
 /*
  * PCRE2's match limit starts afresh at each position in the subject and does not count the scan of
- * a simple repeat, so it cannot bound the time spent on a long value. A short subject is therefore
- * tried under a low limit, and a long or hard one with a second, *watched* compilation that calls
- * out before each item to look at the clock.
+ * a simple repeat, so it cannot bound the time spent on a long value. A search is therefore *quick*
+ * only on a short window of the subject, under a low limit. What that cannot settle goes to a
+ * second, *watched* compilation, which calls out before each item to look at the clock.
  */
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,6 +12,7 @@
 #include <pcre2.h>
 
 #include "stream/command.h"
+#include "value/characters.h"
 #include "value/regex.h"
 
 enum {
@@ -20,12 +21,15 @@ enum {
 	LIMIT_SECONDS = 3,
 	LIMIT_STEPS = 100000000,
 	LIMIT_MIB = 128,
+	CALLOUT_COST = 1 << 10, /* in bytes scanned */
+	WATCH_INTERVAL = 64 << 20,
 };
 
 struct Regex {
 	pcre2_code *quick;
 	pcre2_code *watched; /* NULL if the callouts make it too large: then steps are counted */
 	bool jit;
+	bool windowed; /* a search may be given up and resumed further on */
 	size_t ncaptures;
 	Text literal; /* the pattern, if it has no special character */
 	bool anchored;
@@ -38,6 +42,7 @@ typedef struct {
 	size_t ngroups;
 	pcre2_match_context *quick, *watched;
 	pcre2_jit_stack *stack;
+	size_t unwatched; /* the most work that can have been done since the clock was read */
 	long tick;
 	double began; /* in processor seconds; 0 until the clock first ticks */
 } Matcher;
@@ -121,11 +126,11 @@ word_error(Text pattern, int error)
 
 /* There may be no JIT on this system, and a pattern may say (*NO_JIT). */
 static bool
-compile_jit(pcre2_code *code)
+compile_jit(pcre2_code *code, uint32_t modes)
 {
 	size_t size = 0;
 
-	return pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0 &&
+	return pcre2_jit_compile(code, modes) == 0 &&
 	       pcre2_pattern_info(code, PCRE2_INFO_JITSIZE, &size) == 0 && size > 0;
 }
 
@@ -163,16 +168,19 @@ fx_regex(Text pattern, unsigned flags, char **reason)
 		append_with_ascii_digits(&source, pattern);
 	regex->quick = compile(fx_contents(&source), options, &error);
 	if (regex->quick)
-		regex->watched = compile(fx_contents(&source), options | PCRE2_AUTO_CALLOUT, &error);
+		regex->watched =
+		    compile(fx_contents(&source), options | PCRE2_AUTO_CALLOUT, &error);
 	free(source.ptr);
 	if (!regex->quick) {
 		*reason = word_error(pattern, error);
 		fx_free_regex(regex);
 		return NULL;
 	}
-	regex->jit = compile_jit(regex->quick);
+	regex->jit = compile_jit(regex->quick, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
+	regex->windowed = !memmem(pattern.ptr, pattern.len, "\\G", 2) &&
+	                  !memmem(pattern.ptr, pattern.len, "(*", 2);
 	if (regex->watched)
-		compile_jit(regex->watched);
+		compile_jit(regex->watched, PCRE2_JIT_COMPLETE);
 	regex->ncaptures = pattern_number(regex, PCRE2_INFO_CAPTURECOUNT);
 	regex->anchored = flags & FX_ANCHORED;
 	if (is_literal(pattern))
@@ -234,23 +242,32 @@ fx_runaway_reason(const Regex *regex)
 /* Matching. */
 
 /* Processor time is the fair measure on a busy machine, but is slow to read: so only at a tick. */
-static int
-watch_clock(pcre2_callout_block *block, void *data)
+static bool
+is_overdue(Matcher *self)
 {
-	Matcher *self = data;
 	struct timespec now;
 
-	(void)block;
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 	if (now.tv_nsec == self->tick)
-		return 0;
+		return false;
 	self->tick = now.tv_nsec;
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
 
 	double seconds = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 	if (self->began == 0)
 		self->began = seconds;
-	return seconds - self->began > LIMIT_SECONDS ? PCRE2_ERROR_CALLOUT : 0;
+	return seconds - self->began > LIMIT_SECONDS;
+}
+
+static int
+watch_clock(pcre2_callout_block *block, void *data)
+{
+	Matcher *self = data;
+
+	if ((self->unwatched += block->subject_length + CALLOUT_COST) < WATCH_INTERVAL)
+		return 0;
+	self->unwatched = 0;
+	return is_overdue(self) ? PCRE2_ERROR_CALLOUT : 0;
 }
 
 static void
@@ -303,22 +320,55 @@ match_watched(const Regex *regex, Text subject, size_t from)
 		pcre2_jit_stack_assign(matcher->quick, NULL, matcher->stack);
 	}
 	pcre2_set_match_limit(matcher->watched, regex->watched ? UINT32_MAX : LIMIT_STEPS);
-	matcher->began = 0;
-	return pcre2_match(regex->watched ? regex->watched : regex->quick, (PCRE2_SPTR)subject.ptr, subject.len, from,
-	    PCRE2_NO_UTF_CHECK, matcher->data, matcher->watched);
+	return pcre2_match(regex->watched ? regex->watched : regex->quick, (PCRE2_SPTR)subject.ptr,
+	    subject.len, from, PCRE2_NO_UTF_CHECK, matcher->data, matcher->watched);
+}
+
+static int
+match_quickly(const Regex *regex, Text subject, size_t from, uint32_t options)
+{
+	return (regex->jit ? pcre2_jit_match : pcre2_match)(regex->quick, (PCRE2_SPTR)subject.ptr,
+	    subject.len, from, options | PCRE2_NO_UTF_CHECK, matcher->data, matcher->quick);
+}
+
+/* Moves *from past the windows in which no match starts. Less than NOMATCH leaves the rest open. */
+static int
+match_by_windows(const Regex *regex, Text subject, size_t *from)
+{
+	while (subject.len - *from > QUICK_BYTES) {
+		size_t end = *from + QUICK_BYTES;
+
+		for (int i = 0; i < 3 && fx_continues(subject.ptr[end]); i++)
+			end--;
+
+		int result =
+		    match_quickly(regex, fx_slice(subject, 0, end), *from, PCRE2_PARTIAL_HARD);
+		if (regex->anchored || result < PCRE2_ERROR_PARTIAL)
+			return result;
+
+		size_t start =
+		    result == PCRE2_ERROR_NOMATCH ? end : pcre2_get_startchar(matcher->data);
+		if (result >= 0 && start < end)
+			return result;
+		if (start <= *from || is_overdue(matcher))
+			return PCRE2_ERROR_PARTIAL;
+		*from = start;
+	}
+	return match_quickly(regex, subject, *from, 0);
 }
 
 static Match
 match_pattern(const Regex *regex, Text subject, size_t from)
 {
-	int result = PCRE2_ERROR_MATCHLIMIT;
+	int result = PCRE2_ERROR_PARTIAL;
 
 	if (!matcher || matcher->ngroups <= regex->ncaptures)
 		prepare_matcher(regex->ncaptures + 1);
+	matcher->began = 0;
 	if (subject.len - from <= QUICK_BYTES)
-		result = (regex->jit ? pcre2_jit_match : pcre2_match)(regex->quick,
-		    (PCRE2_SPTR)subject.ptr, subject.len, from, PCRE2_NO_UTF_CHECK, matcher->data,
-		    matcher->quick);
+		result = match_quickly(regex, subject, from, 0);
+	else if (regex->windowed)
+		result = match_by_windows(regex, subject, &from);
 	if (result < PCRE2_ERROR_NOMATCH)
 		result = match_watched(regex, subject, from);
 	return result >= 0 ? FX_MATCH : result == PCRE2_ERROR_NOMATCH ? FX_NO_MATCH : FX_RUNAWAY;

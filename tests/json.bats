@@ -112,7 +112,7 @@ many_records() {
 }
 
 @test "bad JSON is refused at its line" {
-	refuses json $'[\n{"a":1},\n{"a":}\n]' '' 'in.json:3: bad JSON'
+	refuses json $'[\n{"a":1},\n{"a":}\n]' '' 'in.json:3: bad JSON near "{"a":}"'
 	refuses json $'[{"a":1},\n{"a":2}' '' 'in.json:2: the JSON is cut short'
 	refuses json '{"a":1} "unfinished' '' 'cut short'
 	refuses json ' ' '' 'no JSON'

@@ -126,7 +126,7 @@ declaration='<?xml version="1.0" encoding="UTF-8"?>\n'
 }
 
 @test "bad or cut XML is refused at its line, and gives no record" {
-	refuses $'<r>\n<i>1</i>\n<i>2</j>\n</r>' '' 'in.xml:3: bad XML: mismatched tag'
+	refuses $'<r>\n<i>1</i>\n<i>2</j>\n</r>' '' 'in.xml:3: bad XML near "<i>2</j>": mismatched tag'
 	refuses $'<r>\n<i>1</i>\n<i>2</i>' '' 'in.xml:3:' 'cut short'
 	stdout_is '\\!'
 }

@@ -28,7 +28,7 @@ typedef struct {
 	size_t nvalues; /* at the top, on this line */
 	uint64_t nevents;
 	Buffer first_key; /* of the first record, as it is likely spelled: "id" */
-	char reason[200];
+	char reason[400];
 } Json;
 
 static size_t
@@ -231,12 +231,20 @@ parse(Json *json, Text text)
 	return yajl_parse(json->yajl, (const uint8_t *)text.ptr, text.len) == yajl_status_ok;
 }
 
+static size_t
+last_parsed(Json *json)
+{
+	return fx_max(offset_in_piece(&json->flat, true), 1) - 1;
+}
+
 /* Why yajl stopped. It lasts until the next call. */
 static const char *
 syntax_reason(Json *json)
 {
+	size_t offset = last_parsed(json);
+
 	if (json->flat.problem)
-		fx_refuse_problem(&json->flat, offset_in_piece(&json->flat, true));
+		fx_refuse_problem(&json->flat, offset);
 
 	unsigned char *error = yajl_get_error(json->yajl, 0, NULL, 0);
 	const char *colon = error ? strchr((char *)error, ':') : NULL;
@@ -244,7 +252,8 @@ syntax_reason(Json *json)
 
 	while (words.len > 0 && strchr(".\n", words.ptr[words.len - 1]))
 		words.len--;
-	snprintf(json->reason, sizeof json->reason, "bad JSON:%.*s", (int)words.len, words.ptr);
+	snprintf(json->reason, sizeof json->reason, "bad JSON near %s:%.*s",
+	    fx_show(fx_text_near(json->flat.place.piece, offset)), (int)words.len, words.ptr);
 	yajl_free_error(json->yajl, error);
 	return json->reason;
 }
@@ -291,8 +300,7 @@ feed_document(Parser *parser, Text piece, bool last)
 	size_t flaw = first_flaw(piece = begin_piece(json, piece, last));
 
 	if (!parse(json, fx_slice(piece, 0, flaw)))
-		refuse(
-		    json, fx_max(offset_in_piece(&json->flat, true), 1) - 1, syntax_reason(json));
+		refuse(json, last_parsed(json), syntax_reason(json));
 	if (flaw < piece.len)
 		refuse(json, flaw, flaw_reason(piece, flaw));
 	json->start = piece.len;

@@ -253,13 +253,8 @@ put_rows(Encoder *encoder, const Batch *batch)
 
 	if (may_be_forbidden(fx_rows(batch, 0, batch->nrows)))
 		refuse_forbidden(xml, batch);
-	if (batch->nrows > 0 && !fx_selects_all(&xml->order, batch->ncols)) {
-		ordered.keep =
-		    memset(fx_arena_bytes(batch->scratch, batch->nrows), 1, batch->nrows);
-		moved.len = 0;
-		fx_put_selected(&moved, &xml->order, &ordered);
-		ordered = fx_batch_of(&index, fx_contents(&moved), batch->ncols, NULL);
-	}
+	if (batch->nrows > 0 && !fx_selects_all(&xml->order, batch->ncols))
+		ordered = fx_select_batch(batch, &xml->order, &moved, &index);
 	fx_put_marked_up(xml->out, &xml->markup, &ordered);
 }
 

@@ -1,4 +1,4 @@
-# JSON, XML and xlsx, in and out. A sheet holds about a million rows, so those jobs take fewer.
+# JSON, XML and xlsx, in and out. The peers for XML and xlsx are slow, so those jobs are smaller.
 
 columns='id key file status day shipped qty amount name note'
 as_text='all_varchar = true'
@@ -6,8 +6,7 @@ text_columns="columns = {${columns// /: VARCHAR, }: VARCHAR}"
 
 input main.jsonl 'fxread $data/main.csv | fxwrite -t jsonl'
 input main.json 'fxread $data/main.csv | fxwrite -t json'
-input half-million.csv 'sample main 500000'
-input half-million.xml 'fxread $data/half-million.csv | fxwrite -t xml'
+input tenth.xml 'fxread $data/tenth.csv | fxwrite -t xml'
 input inline.xlsx 'fxread $data/tenth.csv | fxwrite -t xlsx'
 input shared.xlsx 'qsv to xlsx made.xlsx $data/tenth.csv >&2 && cat made.xlsx'
 
@@ -19,7 +18,8 @@ memory 32
 
 job json-out 2 'CSV to JSON, against zsv'
 fx 'fxread $data/main.csv | fxwrite -t json' "tr -d '\n'"
-peer zsv 'zsv 2json --parser fast --object --compact $data/main.csv' "tr -d '\n'"
+# With --parser fast it leaves quoted values in their quotes.
+peer zsv 'zsv 2json --object --compact $data/main.csv' "tr -d '\n'"
 memory 32
 
 job jsonl-in 2 'JSON lines to CSV'
@@ -37,9 +37,10 @@ peer mlr 'mlr --ijson --ocsv cat $data/main.json'
 answer 'tr -d \"'
 memory 32
 
+comma=", ',', "
 job xml-in 2 'XML to CSV'
-fx 'fxread $data/half-million.xml | fxwrite --no-header'
-peer xmlstarlet "xmlstarlet sel -T -t -m /rows/row -v \"concat(${columns// /, ',', })\" -n $data/half-million.xml"
+fx 'fxread $data/tenth.xml | fxwrite --no-header'
+peer xmlstarlet "xmlstarlet sel -T -t -m /rows/row -v \"concat(${columns// /$comma})\" -n $data/tenth.xml"
 answer 'tr -d \"'
 memory 32
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "format/tree/expat.h"
+#include "format/tree/pieces.h"
 
 void
 fx_start_expat(Expat *expat, const char *encoding, Handlers handlers, void *state)
@@ -36,14 +37,17 @@ explain(Expat *expat, Text piece)
 	Text rest = fx_slice(piece, fx_expat_offset(expat, false), piece.len);
 	const char *words = XML_ErrorString(error), *hint = "";
 
-	if (error == XML_ERROR_NO_ELEMENTS || error == XML_ERROR_UNCLOSED_TOKEN)
-		words = "it is cut short";
-	else if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
+	if (error == XML_ERROR_NO_ELEMENTS || error == XML_ERROR_UNCLOSED_TOKEN) {
+		snprintf(expat->reason, sizeof expat->reason, "the XML is cut short");
+		return;
+	}
+	if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
 		words = "its entities grow past the limit of 100 times its size";
 	else if (error == XML_ERROR_UNKNOWN_ENCODING || error == XML_ERROR_INCORRECT_ENCODING ||
 	         (error == XML_ERROR_INVALID_TOKEN && rest.len > 0 && fx_valid_utf8(rest) == 0))
 		hint = "; name its encoding, as in --encoding windows-1252";
-	snprintf(expat->reason, sizeof expat->reason, "bad XML: %s%s", words, hint);
+	snprintf(expat->reason, sizeof expat->reason, "bad XML near %s: %s%s",
+	    fx_show(fx_text_near(piece, piece.len - rest.len)), words, hint);
 }
 
 bool

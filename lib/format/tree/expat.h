@@ -13,7 +13,7 @@ typedef struct {
 	size_t len;     /* of the piece */
 	XML_Index parsed;
 	bool stopped; /* a few more handlers may yet be called */
-	char reason[300];
+	char reason[400];
 } Expat;
 
 typedef struct {

@@ -10,6 +10,7 @@ enum {
 	LARGEST_PIECE = 4 << 20,
 	MOST_THREADS = 8, /* past this, reading and parking the pieces is the limit */
 	PIECES_PER_THREAD = 3,
+	NEAR = 20,
 };
 
 typedef struct {
@@ -28,6 +29,26 @@ fx_line_at(Place *place, size_t offset)
 		place->line++;
 	place->offset = fx_max(place->offset, offset);
 	return place->line;
+}
+
+static bool
+is_line_end(char byte)
+{
+	return byte == '\n' || byte == '\r';
+}
+
+Text
+fx_text_near(Text piece, size_t offset)
+{
+	size_t from = offset, to = offset;
+
+	while (from > 0 && !is_line_end(piece.ptr[from - 1]) &&
+	       (offset - from < NEAR || (piece.ptr[from] & 0xC0) == 0x80))
+		from--;
+	while (to < piece.len && !is_line_end(piece.ptr[to]) &&
+	       (to - offset < NEAR || (piece.ptr[to] & 0xC0) == 0x80))
+		to++;
+	return fx_trim(fx_slice(piece, from, to));
 }
 
 /* The length of the next piece, at the front of the window; 0 if only the last one is left. */

@@ -33,5 +33,6 @@ typedef struct {
 } Place;
 
 uint64_t fx_line_at(Place *, size_t offset);
+Text fx_text_near(Text piece, size_t offset); /* for a message: a little of its line on each side */
 
 #endif

@@ -362,6 +362,8 @@ read_blocks(Reader *reader, Batch *batch)
 	} else if (in->drained) {
 		finish_file(in);
 	} else if (in->record >= in->nrecords) {
+		if (in->wrapping)
+			fx_outlast_frame(in->wrapping);
 		in->drained = !fx_next_frame(&in->lines);
 		in->nrecords = in->drained ? 0 : framer->nrecords;
 		in->record = in->chosen = 0;

@@ -70,7 +70,7 @@ open_fixed(Draft *draft, Layout *layout, Block *row)
 	draft->options.no_header = false;
 	layout->names = positions->names;
 	for (size_t i = 0; i < positions->names.ncols; i++) {
-		Field *field = fx_add_field(row, positions->names.names[i], layout->top);
+		Field *field = fx_new_field(row, positions->names.names[i], layout->top);
 
 		field->from = positions->starts[i];
 		field->to = field_end(positions, i);

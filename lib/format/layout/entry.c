@@ -188,13 +188,6 @@ cut_fields(Entry *entry, const Lines *lines, const Line *line)
 	entry->nlines++;
 }
 
-static inline void
-keep_line(Entry *entry, const Line *line)
-{
-	entry->latest = fx_keep_short(&entry->arena, line->text);
-	entry->plain &= !line->odd;
-}
-
 static void
 add_to_origin(Entry *entry, const Line *line)
 {
@@ -220,15 +213,17 @@ fx_begin_entry(
 
 	entry->nlines = entry->lines.len = 0;
 	entry->wanted = line->wanted;
-	entry->plain = true;
+
 	entry->fault = NULL;
 	entry->ran_on = false;
-	keep_line(entry, line);
-	entry->first = entry->latest;
-	entry->origin = fx_line_origin(lines, line);
-	entry->origin.text = line->raw.ptr == line->text.ptr
-	                         ? entry->first
-	                         : fx_arena_copy(&entry->arena, line->raw);
+	entry->plain = !line->odd;
+	entry->borrowed =
+	    !line->odd && block->nlines == 1 && (block->kind == FX_ROW || block->kind == FX_END);
+
+	Text text = entry->borrowed ? line->text : fx_keep_short(&entry->arena, line->text);
+	entry->first = entry->latest = text;
+	entry->origin = (Origin){ lines->path, line->number, 0,
+		line->raw.ptr == line->text.ptr ? text : fx_arena_copy(&entry->arena, line->raw) };
 	if (block->simple && !line->odd && !line->offsets &&
 	    cut_simply(entry, line, lines->report)) {
 		entry->nlines = 1;
@@ -248,11 +243,25 @@ fx_begin_entry(
 }
 
 void
+fx_outlast_frame(Entry *entry)
+{
+	if (!entry->borrowed)
+		return;
+	entry->borrowed = false;
+	entry->first = entry->latest = fx_arena_copy(&entry->arena, entry->first);
+	if (entry->lines.len == 0)
+		entry->origin.text = entry->first;
+	for (size_t at = 0; at < entry->block->nfields; at++)
+		entry->cut[at] = fx_arena_copy(&entry->arena, entry->cut[at]);
+}
+
+void
 fx_add_line(Entry *entry, const Lines *lines, const Line *line)
 {
 	if (line->flaw)
 		fx_blame(entry, "%s", line->flaw);
-	keep_line(entry, line);
+	entry->latest = fx_keep_short(&entry->arena, line->text);
+	entry->plain &= !line->odd;
 	add_to_origin(entry, line);
 	cut_fields(entry, lines, line);
 }

@@ -4,14 +4,15 @@
 
 #include "format/layout/lines.h"
 
-/* All that it points to lasts until it is begun again. */
+/* Unless it is borrowed, all that it points to lasts until it is begun again. */
 typedef struct {
 	const Block *block;
 	Origin origin; /* the text is all of its lines, as written */
 	size_t nlines; /* so far, wrapped ones aside */
 	Text first, latest;
-	bool wanted;       /* its first line passed the raw filters */
-	bool plain;        /* no value needs escaping */
+	bool borrowed; /* it points into the frame: a row or an end of one line is soon done with */
+	bool wanted;   /* its first line passed the raw filters */
+	bool plain;    /* no value needs escaping */
 	const char *fault; /* the first thing that is wrong with it, or NULL */
 
 	/* For each repeat, a value per field: as cut from the lines, and then as checked. */
@@ -28,6 +29,7 @@ Entry *fx_new_entry(void);
 
 /* `captures` are those of the block's regex in that line. */
 void fx_begin_entry(Entry *, const Block *, const Lines *, const Line *, const Text *captures);
+void fx_outlast_frame(Entry *); /* for one that is not settled when the frame moves on */
 void fx_add_line(Entry *, const Lines *, const Line *);
 bool fx_add_wrapped(Entry *, const Line *); /* false if its text is not all under `wrap` fields */
 void fx_end_early(Entry *);                 /* at the end of the file */

@@ -90,7 +90,7 @@ likeness(Text sample, size_t length)
 
 	for (size_t at = length; at < sample.len; at++)
 		alike += class_of(sample.ptr[at]) == class_of(sample.ptr[at - length]);
-	return 1000 * alike / (sample.len - length);
+	return sample.len > length ? 1000 * alike / (sample.len - length) : 0;
 }
 
 /* Runs of spaces make any short length look likely; a true one stands out from its neighbour. */

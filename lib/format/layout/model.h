@@ -124,8 +124,8 @@ void fx_parse_field(Layout *, Block *, Place *);
 void fx_resolve_layout(Layout *);
 
 const char *fx_format_word(ReadFormat);
-Block *fx_add_block(Layout *, BlockKind, Place);
-Field *fx_add_field(Block *, Text name, Place);
+Block *fx_new_block(Layout *, BlockKind, Place);
+Field *fx_new_field(Block *, Text name, Place);
 Regex *fx_take_regex(Layout *, Place *, Text *source); /* NULL if none comes next */
 
 /* Compiles an assertion, or reports where in the layout it is wrong. */

@@ -66,6 +66,15 @@ put_record(Nesting *nesting, const Entry *entry)
 	    nesting->levels[nesting->depth].holder);
 }
 
+/* The values of a row stay until a record of another kind could show them. */
+static inline void
+change_row(Nesting *nesting, const Block *row)
+{
+	if (nesting->row && nesting->row != row)
+		fx_clear_values(&nesting->tally, nesting->row);
+	nesting->row = row;
+}
+
 static inline void
 set_repeat(Nesting *nesting, Entry *entry, size_t repeat)
 {
@@ -83,6 +92,7 @@ settle_row(Nesting *nesting, Entry *entry)
 {
 	const Block *block = entry->block;
 
+	change_row(nesting, block);
 	for (size_t repeat = 0; block->nassertions > 0 && repeat < fx_repeats(block); repeat++) {
 		if (!fx_repeat_is_blank(entry, repeat)) {
 			set_repeat(nesting, entry, repeat);
@@ -101,7 +111,6 @@ settle_row(Nesting *nesting, Entry *entry)
 		if (!entry->fault && entry->wanted)
 			put_record(nesting, entry);
 	}
-	fx_clear_values(&nesting->tally, block);
 }
 
 /* A group or a part. */
@@ -126,6 +135,7 @@ keep_group(Nesting *nesting)
 	Entry *entry = level->entry;
 
 	level->has_rows = true;
+	change_row(nesting, NULL);
 	if (entry->fault || !entry->wanted)
 		return;
 	blame_for_heading(nesting, entry);

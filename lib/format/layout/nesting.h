@@ -25,6 +25,7 @@ typedef struct {
 
 	const Block **open; /* at each depth */
 	Level *levels;
+	const Block *row; /* whose values are in force, or NULL */
 	size_t depth;
 	bool ended; /* by `end report`; a later group or row starts the report afresh */
 

@@ -2,7 +2,7 @@
 
 #include "format/layout/outbox.h"
 
-enum { SHORT = 64 };
+enum { SHORT = 32 };
 
 /* Adds the shown columns of the ends at a depth or, for FX_NONE, those of all other blocks. */
 static void

@@ -50,7 +50,7 @@ lasting(Layout *layout, Text text)
 }
 
 Block *
-fx_add_block(Layout *layout, BlockKind kind, Place place)
+fx_new_block(Layout *layout, BlockKind kind, Place place)
 {
 	layout->blocks =
 	    fx_grow(layout->blocks, &layout->blocks_cap, layout->nblocks + 1, sizeof(Block));
@@ -116,7 +116,7 @@ add_captures(Block *block)
 		Text name = fx_capture_name(block->regex, capture);
 
 		if (name.ptr) {
-			Field *field = fx_add_field(block, name, block->place);
+			Field *field = fx_new_field(block, name, block->place);
 
 			field->found = FX_BY_CAPTURE;
 			field->capture = capture;
@@ -129,7 +129,7 @@ static Block *
 parse_block(Layout *layout, BlockKind kind, Place *place)
 {
 	static const char *const modifiers[] = { "in", "lines", "across" };
-	Block *block = fx_add_block(layout, kind, *place);
+	Block *block = fx_new_block(layout, kind, *place);
 	Text source;
 
 	fx_take_word(place);
@@ -264,7 +264,7 @@ parse_statement(Layout *layout, ReadOptions *options, Place *place)
 
 	if (tree && kind == FX_ROW) {
 		Block *block =
-		    layout->nblocks ? layout->blocks : fx_add_block(layout, FX_ROW, *place);
+		    layout->nblocks ? layout->blocks : fx_new_block(layout, FX_ROW, *place);
 
 		if (at_row_option(layout, *place))
 			parse_option(layout, options, place);
@@ -351,7 +351,7 @@ parse_width(Block *block, Place *place, size_t *position)
 	if (fx_equal(name, FX_TEXT("-")))
 		return;
 
-	Field *field = fx_add_field(block, name, *place);
+	Field *field = fx_new_field(block, name, *place);
 	field->found = FX_BY_POSITION;
 	field->from = from;
 	field->to = *position;
@@ -361,7 +361,7 @@ void
 fx_parse_widths(Layout *layout)
 {
 	Place place = layout->top;
-	Block *block = fx_add_block(layout, FX_ROW, place);
+	Block *block = fx_new_block(layout, FX_ROW, place);
 	size_t position = 0;
 
 	layout->format = FX_READ_FIXED;

@@ -26,7 +26,7 @@ fx_take_regex(Layout *layout, Place *place, Text *source)
 }
 
 Field *
-fx_add_field(Block *block, Text name, Place place)
+fx_new_field(Block *block, Text name, Place place)
 {
 	if (block->nfields == FX_MAX_COLUMNS)
 		fx_layout_error(place, "there are more than %d fields", FX_MAX_COLUMNS);
@@ -62,7 +62,7 @@ parse_name(Layout *layout, Block *block, Place *place)
 		if (!field->declared && fx_equal(field->name, name))
 			return field->place = start, field;
 	}
-	return fx_add_field(block, name, start);
+	return fx_new_field(block, name, start);
 }
 
 static bool

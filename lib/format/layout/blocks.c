@@ -80,7 +80,7 @@ begin_page(Blocks *in)
 }
 
 /* Whether an entry only repeats an open group at the top of a page. */
-static bool
+static inline bool
 continues(Blocks *in, const Entry *entry)
 {
 	const Block *block = entry->block;
@@ -109,7 +109,7 @@ offer(Blocks *in, const Entry *entry)
 	}
 }
 
-static void
+static inline void
 finish_gathered(Blocks *in)
 {
 	Entry *entry = in->gathered;

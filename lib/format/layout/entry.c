@@ -221,7 +221,9 @@ fx_begin_entry(
 	    !line->odd && block->nlines == 1 && (block->kind == FX_ROW || block->kind == FX_END);
 
 	Text text = entry->borrowed ? line->text : fx_keep_short(&entry->arena, line->text);
-	entry->first = entry->latest = text;
+	entry->latest = text;
+	if (block->also)
+		entry->first = text;
 	entry->origin = (Origin){ lines->path, line->number, 0,
 		line->raw.ptr == line->text.ptr ? text : fx_arena_copy(&entry->arena, line->raw) };
 	if (block->simple && !line->odd && !line->offsets &&
@@ -248,9 +250,9 @@ fx_outlast_frame(Entry *entry)
 	if (!entry->borrowed)
 		return;
 	entry->borrowed = false;
-	entry->first = entry->latest = fx_arena_copy(&entry->arena, entry->first);
+	entry->latest = fx_arena_copy(&entry->arena, entry->latest);
 	if (entry->lines.len == 0)
-		entry->origin.text = entry->first;
+		entry->origin.text = entry->latest;
 	for (size_t at = 0; at < entry->block->nfields; at++)
 		entry->cut[at] = fx_arena_copy(&entry->arena, entry->cut[at]);
 }

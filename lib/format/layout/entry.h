@@ -9,7 +9,8 @@ typedef struct {
 	const Block *block;
 	Origin origin; /* the text is all of its lines, as written */
 	size_t nlines; /* so far, wrapped ones aside */
-	Text first, latest;
+	Text latest;
+	Text first;    /* only under `also` */
 	bool borrowed; /* it points into the frame: a row or an end of one line is soon done with */
 	bool wanted;   /* its first line passed the raw filters */
 	bool plain;    /* no value needs escaping */

@@ -56,7 +56,7 @@ blame_for_heading(const Nesting *nesting, Entry *entry)
 		    bad_line(nesting));
 }
 
-static void
+static inline void
 put_record(Nesting *nesting, const Entry *entry)
 {
 	Stamp stamp = { .line = entry->origin.line,

@@ -53,7 +53,7 @@ fields_at(const Outbox *outbox, size_t holder)
 }
 
 /* Starts a record, and returns the buffer for its fields. */
-static Buffer *
+static inline Buffer *
 begin_record(Outbox *outbox, size_t holder)
 {
 	if (holder == FX_NONE)
@@ -65,7 +65,7 @@ begin_record(Outbox *outbox, size_t holder)
 	return buf;
 }
 
-static void
+static inline void
 end_record(Outbox *outbox, size_t holder, Stamp stamp, size_t start)
 {
 	if (holder == FX_NONE) {

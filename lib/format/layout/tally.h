@@ -23,12 +23,16 @@ void fx_close_tally(Tally *);
 static inline void
 fx_set_values(Tally *tally, const Entry *entry, size_t repeat)
 {
-	const Block *block = entry->block;
-	const Text *values = entry->values + repeat * block->nfields;
+	const Field *field = entry->block->fields, *end = field + entry->block->nfields;
+	const Text *value = entry->values + repeat * entry->block->nfields;
+	Text *values = tally->values;
+	bool *plain = tally->plain, all_plain = entry->plain;
 
-	for (size_t i = 0; i < block->nfields; i++) {
-		tally->values[block->fields[i].column] = values[i];
-		tally->plain[block->fields[i].column] = entry->plain;
+	for (; field < end; field++, value++) {
+		size_t col = field->column;
+
+		values[col] = *value;
+		plain[col] = all_plain;
 	}
 }
 

@@ -21,9 +21,8 @@ enum {
 };
 
 static const Option options[] = {
-	{ 't', "type", "FORMAT",
-	    "csv, tsv, excel-csv, fixed, xml, json, jsonl, xlsx, table or fx" },
-	{ 'o', "output", "PATH", "write here, once whole; {column} makes a file per value" },
+	{ 't', "type", "FORMAT", "one of the formats above" },
+	{ 'o', "output", "PATH", "write here; {column} makes a file for each value" },
 	{ 'c', "columns", "COLS", "only these columns, in this order" },
 	{ 'x', "exclude", "COLS", "all but these columns" },
 	{ OPT_LIST, "list", NULL, "print the files written, as a stream" },
@@ -46,8 +45,8 @@ static const Option options[] = {
 static const Command command = {
 	.name = "fxwrite",
 	.usage = "[-t FORMAT] [-o PATH] [-c COLS | -x COLS] [OPTIONS]",
-	.summary =
-	    "Write a stream as CSV or another format. Files appear only if all of it succeeds.\n",
+	.summary = "Write a stream as csv, tsv, excel-csv, fixed, xml, json, jsonl, xlsx, table\n"
+	           "or fx. Files appear only if all of it succeeds.\n",
 	.examples = "  fxread orders.xlsx | fxwrite -d ';' --eol crlf -o orders.csv\n"
 	            "  fxread orders.csv | fxwrite -x country -o 'out/{country}.xlsx'\n",
 	.options = options,

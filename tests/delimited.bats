@@ -17,7 +17,7 @@ refuses() {
 }
 
 @test "each common separator is found" {
-	for separator in , ';' '\t' '|'; do
+	for separator in ',' ';' '\t' '|'; do
 		reads "sku${separator}qty\nK1${separator}4\nK2${separator}9\n" "$CLEAN"
 	done
 }

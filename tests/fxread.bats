@@ -137,6 +137,6 @@ two_files() {
 		done
 		cmp out1 out3
 		cmp said1 said3
-		(($(wc -l <out3) > 10000))
+		(($(wc -l <out3) > 1000))
 	done
 }

@@ -105,7 +105,8 @@ on_terminal() {
 	awk 'BEGIN { print "a,b"; for (n = 0; n < 30000; n++) printf "%d,\"é\"\"\t%*s\r\n\"\r\n", n, n % 70, "," }' >t.csv
 	FX_SIMD=plain fxread t.csv >plain.fx
 	fails 2 'FX_SIMD=abacus fxread t.csv' 'FX_SIMD takes'
-	for simd in $(grep -oE 'avx512|avx2|sse2|neon|plain' .stderr); do
+	mapfile -t available < <(grep -oE 'avx512|avx2|sse2|neon|plain' .stderr)
+	for simd in "${available[@]}"; do
 		FX_SIMD=$simd fxread t.csv | cmp - plain.fx
 		FX_SIMD=$simd fxwrite --eol crlf <plain.fx | tail -n +2 | cmp - <(tail -n +2 t.csv)
 	done

@@ -32,4 +32,8 @@ void fx_commit_later(Output *);
 void fx_choose_draft_path(Output *); /* makes its folder, for as long as the command succeeds */
 void fx_finish_draft(Output *, bool sync); /* leaves it whole, named and closed */
 
+/* Has a nameless draft written later, unless that would not pay; and waits for all such writes. */
+bool fx_write_behind(const Output *, Text);
+void fx_catch_up(void);
+
 #endif

@@ -28,4 +28,7 @@ bool fx_make_folders(const char *path, void (*made)(const char *));
 bool fx_sync_folder(const char *path);
 char *fx_folder_of(const char *path);
 
+/* Raises the limit on descriptors, if it can, once the newest comes near it. */
+void fx_keep_descriptors_spare(int newest);
+
 #endif

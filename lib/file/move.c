@@ -40,8 +40,8 @@ is_shared(const Claim *claim)
 	return shared;
 }
 
-static void
-keep_descriptors_spare(int fd)
+void
+fx_keep_descriptors_spare(int fd)
 {
 	struct rlimit limit;
 
@@ -75,7 +75,7 @@ lock(Claim *claim)
 	if (named.st_dev != claim->seen.st_dev || named.st_ino != claim->seen.st_ino)
 		return FX_GONE;
 	claim->seen = named;
-	keep_descriptors_spare(claim->fd);
+	fx_keep_descriptors_spare(claim->fd);
 	return FX_CLAIMED;
 }
 

@@ -1,5 +1,5 @@
 /*
- * The first few outputs are drafted as files with no name, in the nearest folder that exists, so
+ * The first outputs are drafted as files with no name, in the nearest folder that exists, so
  * that even SIGKILL leaves nothing. Each of those needs its own descriptor, so any more have hidden
  * names beside their targets, and take turns at one.
  */
@@ -19,7 +19,7 @@
 
 enum {
 	MAX_LINKS = 40,
-	MAX_NAMELESS = 256,
+	MAX_NAMELESS = 4096,
 	WRITE_BACK_BYTES = 8 << 20,
 };
 
@@ -75,8 +75,9 @@ static void
 write_output(Sink *sink, Text text)
 {
 	Output *out = (Output *)sink;
+	bool nameless = out->target && !out->draft && out->fd >= 0;
 
-	if (!fx_write_all(descriptor(out), text))
+	if (!(nameless && fx_write_behind(out, text)) && !fx_write_all(descriptor(out), text))
 		fail(out);
 	out->size += text.len;
 	if (out->needs_sync && out->size - out->written_back >= WRITE_BACK_BYTES) {
@@ -153,7 +154,7 @@ most_nameless(void)
 
 	if (most == FX_NONE)
 		most = access("/proc/self/fd", F_OK) == 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0
-		           ? fx_min(limit.rlim_cur / 4, MAX_NAMELESS)
+		           ? fx_min(limit.rlim_max / 4, MAX_NAMELESS)
 		           : 0;
 	return most;
 }
@@ -184,10 +185,12 @@ open_draft(Output *out)
 	out->durable = durable;
 	if (nnameless == most_nameless())
 		return;
-	if ((out->fd = open_nameless(out)) >= 0)
-		nnameless++;
-	else
+	if ((out->fd = open_nameless(out)) < 0) {
 		descriptor(out); /* so that a bad folder is told at once */
+		return;
+	}
+	nnameless++;
+	fx_keep_descriptors_spare(out->fd);
 }
 
 Output *
@@ -287,6 +290,7 @@ name_draft(Output *out)
 void
 fx_finish_draft(Output *out, bool sync)
 {
+	fx_catch_up();
 	if (out->target) {
 		if (!out->draft)
 			descriptor(out);

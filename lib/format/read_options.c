@@ -24,6 +24,7 @@ enum {
 	OPT_MEMBER,
 	OPT_DESCRIBE,
 	OPT_EXPLAIN,
+	OPT_END,
 };
 
 const Option fx_read_options[] = {
@@ -81,6 +82,40 @@ parse_mark(const char *option, const char *arg)
 	return *arg;
 }
 
+/* For the options that are stored just as they are given. */
+static void
+store(ReadOptions *options, int key, const char *arg)
+{
+	bool *const flags[OPT_END] = {
+		[OPT_NO_HEADER] = &options->no_header,
+		[OPT_UNION] = &options->unite,
+		[OPT_PATHS] = &options->paths,
+		[OPT_TRIM] = &options->trim,
+		[OPT_LENIENT] = &options->lenient,
+		[OPT_DESCRIBE] = &options->describe,
+		[OPT_EXPLAIN] = &options->explain,
+	};
+	const char **const strings[OPT_END] = {
+		['c'] = &options->columns,
+		['l'] = &options->layout_path,
+		['w'] = &options->widths,
+		[OPT_NAMES] = &options->names,
+		[OPT_UNTIL] = &options->until,
+		[OPT_BEGINS] = &options->begins,
+		[OPT_MATCHES] = &options->matches,
+		[OPT_WITH] = &options->with,
+		[OPT_ENCODING] = &options->input.encoding,
+		[OPT_MEMBER] = &options->input.member,
+		[OPT_SHEET] = &options->sheet,
+		[OPT_ROW] = &options->row,
+	};
+
+	if (flags[key])
+		*flags[key] = true;
+	else
+		*strings[key] = arg;
+}
+
 void
 fx_set_read_option(ReadOptions *options, int key, const char *arg)
 {
@@ -91,17 +126,14 @@ fx_set_read_option(ReadOptions *options, int key, const char *arg)
 	case 'd':
 		options->separator = fx_parse_separator("-d", arg);
 		break;
+	case 'v':
+		fx_set_variable(arg);
+		break;
 	case OPT_QUOTE:
 		options->quote = parse_mark("--quote", arg);
 		break;
 	case OPT_ESCAPE:
 		options->escape = parse_mark("--escape", arg);
-		break;
-	case OPT_NO_HEADER:
-		options->no_header = true;
-		break;
-	case OPT_NAMES:
-		options->names = arg;
 		break;
 	case OPT_SKIP:
 		options->skip = fx_parse_count("--skip", arg);
@@ -109,66 +141,12 @@ fx_set_read_option(ReadOptions *options, int key, const char *arg)
 	case OPT_FOOTER:
 		options->footer = fx_parse_count("--footer", arg);
 		break;
-	case OPT_UNTIL:
-		options->until = arg;
-		break;
-	case 'l':
-		options->layout_path = arg;
-		break;
-	case 'w':
-		options->widths = arg;
-		break;
-	case OPT_BEGINS:
-		options->begins = arg;
-		break;
-	case OPT_MATCHES:
-		options->matches = arg;
-		break;
-	case 'c':
-		options->columns = arg;
-		break;
-	case OPT_WITH:
-		options->with = arg;
-		break;
-	case OPT_UNION:
-		options->unite = true;
-		break;
-	case OPT_PATHS:
-		options->paths = true;
-		break;
-	case OPT_ENCODING:
-		options->input.encoding = arg;
-		break;
-	case OPT_TRIM:
-		options->trim = true;
-		break;
 	case OPT_NULL:
 		options->nulls =
 		    fx_resize(options->nulls, options->nnulls + 1, sizeof *options->nulls);
 		options->nulls[options->nnulls++] = fx_text(arg);
 		break;
-	case OPT_LENIENT:
-		options->lenient = true;
-		break;
-	case OPT_SHEET:
-		options->sheet = arg;
-		break;
-	case OPT_ROW:
-		options->row = arg;
-		break;
-	case OPT_MEMBER:
-		options->input.member = arg;
-		break;
-	case 'v':
-		fx_set_variable(arg);
-		break;
-	case OPT_DESCRIBE:
-		options->describe = true;
-		break;
-	case OPT_EXPLAIN:
-		options->explain = true;
-		break;
 	default:
-		break;
+		store(options, key, arg);
 	}
 }

@@ -9,7 +9,7 @@
 #include "table/table.h"
 
 /* Records for many files wait, so that each is written in few and large pieces. */
-enum { WAITING_BYTES = 16 << 20 };
+enum { WAITING_BYTES = 20 << 20, LEAST_SHARE = 4 << 10 };
 
 typedef struct {
 	Buffer waiting; /* stream text */
@@ -153,21 +153,32 @@ find_targets(Scatter *scatter, const Batch *batch)
 	}
 }
 
+/* Each target has a share of the memory. If there are too many for that, all are emptied at times.
+ */
 static void
 deal_rows(Scatter *scatter, const Batch *batch)
 {
 	void *const *keys = scatter->lookup.values;
+	size_t share =
+	    fx_min(WAITING_BYTES / (scatter->ntargets + scatter->ntargets / 8), FX_BLOCK);
 
 	for (size_t row = 0; row < batch->nrows; row++) {
 		Target *target = *(Target **)keys[row];
+		Buffer *waiting = &target->waiting;
 		Text record = fx_rows(batch, row, row + 1);
-		size_t room = target->waiting.cap;
 
-		fx_copy(fx_reserve(&target->waiting, record.len), record.ptr, record.len);
-		target->waiting.len += record.len;
-		scatter->waiting_bytes += target->waiting.cap - room;
-		if (target->waiting.len >= FX_BLOCK)
-			encode_waiting(scatter, target);
+		if (waiting->cap - waiting->len < record.len + FX_SLACK) {
+			size_t before = waiting->cap;
+
+			if (share >= LEAST_SHARE)
+				encode_waiting(scatter, target);
+			fx_reserve(waiting,
+			    fx_max(record.len, share >= LEAST_SHARE ? share - FX_SLACK : 0));
+			scatter->waiting_bytes += waiting->cap - before;
+		}
+		__builtin_prefetch(
+		    fx_copy(waiting->ptr + waiting->len, record.ptr, record.len) + FX_SLACK, 1);
+		waiting->len += record.len;
 	}
 	if (scatter->waiting_bytes > WAITING_BYTES)
 		encode_all_waiting(scatter);

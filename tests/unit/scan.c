@@ -10,12 +10,22 @@
 
 enum { ROUNDS = 1500, LONGEST = 400 };
 
-#define EACH_SCANNER(scanner) \
-	for (const Scanner *scanner = fx_scanner_at(rank = 0); scanner; \
-	     scanner = fx_scanner_at(++rank))
 #define PICK(choices) fx_text((choices)[below(FX_COUNT(choices))])
 
-static size_t rank;
+static const Scanner *scanner;
+
+/* Makes each scanner in turn the one in use; false after the last. */
+static bool
+next_scanner(void)
+{
+	static size_t rank;
+
+	if ((scanner = fx_scanner_at(rank++)))
+		fx_use_scanner(scanner);
+	else
+		rank = 0;
+	return scanner != NULL;
+}
 
 static size_t
 below(size_t bound)
@@ -99,8 +109,7 @@ finds_where_utf8_goes_wrong(void **state)
 		fx_append(&buf, (Text){ "0123456789", below(2) * below(10) });
 
 		Text text = fx_contents(&buf);
-		EACH_SCANNER (scanner) {
-			fx_use_scanner(scanner);
+		while (next_scanner()) {
 			assert_int_equal(fx_valid_utf8(text), slow_valid_utf8(text));
 			assert_int_equal(
 			    scanner->index(text, ends).utf8, slow_valid_utf8(text) == text.len);
@@ -123,7 +132,7 @@ finds_replaces_and_escapes_bytes(void **state)
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, FX_COUNT(awkward), LONGEST);
 
-		EACH_SCANNER (scanner) {
+		while (next_scanner()) {
 			size_t nfound = scanner->find(text, set, found), n = 0;
 
 			slow.len = fast.len = 0;
@@ -166,7 +175,7 @@ unescapes_and_quotes(void **state)
 			    text.ptr[at] == '"' ? FX_TEXT("\"\"") : fx_slice(text, at, at + 1));
 		}
 		fx_append_byte(&slow, '"');
-		EACH_SCANNER (scanner) {
+		while (next_scanner()) {
 			fast.len = 0;
 
 			char *value = fx_reserve(&fast, field.len);
@@ -174,7 +183,6 @@ unescapes_and_quotes(void **state)
 			    (Text){ value,
 			        (size_t)(scanner->unescape(value, fx_contents(&field)) - value) },
 			    text);
-			fx_use_scanner(scanner);
 			fx_append_cell(&fast, fx_contents(&field), ',', true);
 			assert_same(fx_contents(&fast), fx_contents(&slow));
 		}
@@ -202,7 +210,7 @@ finds_the_first_bad_escape(void **state)
 		if (flawed)
 			append_piece(&buf, wrong, FX_COUNT(wrong));
 		fx_append_byte(&buf, '\n');
-		EACH_SCANNER (scanner)
+		while (next_scanner())
 			assert_int_equal(
 			    scanner->valid_escapes(fx_contents(&buf)), flawed ? len : buf.len);
 	}
@@ -219,7 +227,7 @@ indexes_every_field(void **state)
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
 
-		EACH_SCANNER (scanner) {
+		while (next_scanner()) {
 			Survey survey = scanner->index(text, ends);
 			size_t nfields = 0, nlines = 0;
 
@@ -352,8 +360,7 @@ frames_sound_tables_in_every_dialect(void **state)
 		Dialect dialect = random_dialect();
 
 		write_table(&csv, &expected, &dialect);
-		EACH_SCANNER (scanner) {
-			fx_use_scanner(scanner);
+		while (next_scanner()) {
 			assert_same(
 			    frame_all(&framed, fx_contents(&csv), dialect, (size_t)1 << below(12)),
 			    fx_contents(&expected));
@@ -377,8 +384,7 @@ frames_damaged_text_alike_however_it_arrives(void **state)
 		dialect.form_feed = below(5) == 0;
 		dialect.cr_is_text = below(5) == 0;
 		frame_all(&whole, text, dialect, FX_BLOCK);
-		EACH_SCANNER (scanner) {
-			fx_use_scanner(scanner);
+		while (next_scanner()) {
 			assert_same(frame_all(&pieces, text, dialect, (size_t)1 << below(9)),
 			    fx_contents(&whole));
 		}

@@ -1,0 +1,81 @@
+/* Filling the page cache costs as much as making the bytes, so a second thread shares it. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "file/draft.h"
+#include "stream/crew.h"
+#include "table/budget.h"
+
+enum {
+	QUIET_BYTES = 4 << 20, /* less than this in all is not worth a thread */
+	PIECE_BYTES = 4 * FX_BLOCK,
+	NPIECES = 16,
+};
+
+/* Each knows its place, so they may be written in any order. */
+typedef struct {
+	const Output *out;
+	off_t offset;
+	Buffer bytes;
+	int error;
+} Piece;
+
+static Crew *crew;
+
+static void
+write_piece(void *job, size_t worker)
+{
+	Piece *piece = job;
+
+	(void)worker;
+	for (size_t done = 0; done < piece->bytes.len && !piece->error;) {
+		ssize_t put = pwrite(piece->out->fd, piece->bytes.ptr + done,
+		    piece->bytes.len - done, piece->offset + (off_t)done);
+
+		if (put >= 0)
+			done += (size_t)put;
+		else if (errno != EINTR)
+			piece->error = errno;
+	}
+}
+
+static void
+settle_piece(void)
+{
+	const Piece *piece = fx_crew_next(crew);
+
+	if ((errno = piece->error))
+		fx_die_errno("%s", piece->out->path);
+}
+
+bool
+fx_write_behind(const Output *out, Text text)
+{
+	static Piece pieces[NPIECES];
+	static uint64_t total;
+	static size_t turn;
+
+	if (!crew && ((total += text.len) < QUIET_BYTES || fx_threads() < 2))
+		return false;
+	if (!crew)
+		crew = fx_crew(write_piece, 2, NPIECES);
+	for (size_t at = 0; at < text.len; at += PIECE_BYTES) {
+		Piece *piece = &pieces[turn++ % NPIECES];
+
+		if (fx_crew_jobs(crew) == NPIECES)
+			settle_piece();
+		piece->out = out;
+		piece->offset = (off_t)(out->size + at);
+		piece->bytes.len = 0;
+		fx_append(&piece->bytes, fx_slice(text, at, fx_min(at + PIECE_BYTES, text.len)));
+		fx_crew_add(crew, piece);
+	}
+	return true;
+}
+
+void
+fx_catch_up(void)
+{
+	while (crew && fx_crew_jobs(crew) > 0)
+		settle_piece();
+}

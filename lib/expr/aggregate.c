@@ -299,6 +299,26 @@ fx_aggregate_rows(Aggregates *all, Evaluation *evaluation, void *const *states)
 	}
 }
 
+/* Results. */
+
+static inline Decimal
+number_result(const Aggregates *all, const Aggregate *call, const void *part)
+{
+	Decimal count = { ((const Count *)part)->count, 0 }, mean;
+
+	if (call->function == COUNT || call->function == DISTINCT)
+		return count;
+	if (count.units == 0 && (call->function == AVG || !all->zero_sums))
+		return FX_NULL_DECIMAL;
+	if (call->function == SUM)
+		return ((const Total *)part)->sum;
+
+	const char *reason = fx_divide(((const Total *)part)->sum, count, &mean);
+	if (reason)
+		fx_die("%s %s", fx_show(call->source), reason);
+	return mean;
+}
+
 Text
 fx_aggregate_result(const Aggregates *all, size_t i, const void *state, Arena *arena)
 {
@@ -308,17 +328,29 @@ fx_aggregate_result(const Aggregates *all, size_t i, const void *state, Arena *a
 	if (holds_text(call))
 		return fx_arena_copy(arena, fx_held(&all->store, *(const Held *)part));
 
-	Decimal count = { ((const Count *)part)->count, 0 };
-	if (call->function == COUNT || call->function == DISTINCT)
-		return fx_decimal_text(count, arena);
-	if (count.units == 0 && (call->function == AVG || !all->zero_sums))
-		return FX_NULL;
+	Decimal number = number_result(all, call, part);
+	return fx_is_null_decimal(number) ? FX_NULL : fx_decimal_text(number, arena);
+}
 
-	Decimal result = ((const Total *)part)->sum;
-	const char *reason = call->function == AVG ? fx_divide(result, count, &result) : NULL;
-	if (reason)
-		fx_die("%s %s", fx_show(call->source), reason);
-	return fx_decimal_text(result, arena);
+void
+fx_put_results(Buffer *buf, const Aggregates *all, const void *state)
+{
+	for (size_t i = 0; i < all->count; i++) {
+		const Aggregate *call = all->at + i;
+		const void *part = part_of(call, state);
+
+		if (holds_text(call)) {
+			fx_put_value(buf, fx_held(&all->store, *(const Held *)part));
+			continue;
+		}
+
+		Decimal number = number_result(all, call, part);
+		if (fx_is_null_decimal(number))
+			fx_append(buf, FX_NULL_FIELD);
+		else
+			fx_append_decimal(buf, number);
+		fx_append_byte(buf, '\t');
+	}
 }
 
 /*

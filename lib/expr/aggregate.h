@@ -37,6 +37,7 @@ void fx_aggregate_rows(Aggregates *, Evaluation *, void *const *states);
 
 /* The value of call i, made in the arena. FX_SLACK follows it. */
 Text fx_aggregate_result(const Aggregates *, size_t i, const void *state, Arena *);
+void fx_put_results(Buffer *, const Aggregates *, const void *state); /* a field for each call */
 
 size_t fx_aggregates_size(const Aggregates *); /* bytes held for all states, outside them */
 void fx_forget_states(Aggregates *);           /* frees those; zero a state to use it again */

@@ -11,7 +11,6 @@ struct Groups {
 	Overflow overflow;
 	uint64_t nspilled;
 	const void *written; /* the last state to have been */
-	Arena results;
 };
 
 Groups *
@@ -54,10 +53,7 @@ put_group(Groups *groups, Buffer *buf, Text key, const void *state)
 {
 	if (groups->columns.count > 0)
 		fx_put_fields(buf, key);
-	fx_arena_reset(&groups->results);
-	for (size_t i = 0; i < groups->aggregates->count; i++)
-		fx_put_value(
-		    buf, fx_aggregate_result(groups->aggregates, i, state, &groups->results));
+	fx_put_results(buf, groups->aggregates, state);
 	fx_end_record(buf);
 }
 
@@ -118,6 +114,5 @@ fx_free_groups(Groups *groups)
 	fx_free_lookup(&groups->lookup);
 	fx_free_evaluation(&groups->evaluation);
 	fx_free_overflow(&groups->overflow);
-	fx_arena_free(&groups->results);
 	free(groups);
 }

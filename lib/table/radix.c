@@ -12,7 +12,7 @@
 
 enum {
 	LEAD_BYTES = 7,
-	FEW = 32, /* are sorted by insertion */
+	FEW = 32,           /* are sorted by insertion */
 	LONGEST_SKIP = 256, /* bounds the waste when only the last key of a range differs */
 	MOST_BITS = 11,
 	WORTH_SHARING = 4096,

@@ -10,7 +10,7 @@
 
 #include "table/table.h"
 
-enum { FIRST_BITS = 8, AHEAD = 32 };
+enum { FIRST_BITS = 8, SLOTS_AHEAD = 64, ENTRIES_AHEAD = 24 };
 
 typedef struct {
 	uint32_t hash; /* never 0, unless the slot is free */
@@ -189,28 +189,39 @@ fx_empty_table(Table *table)
 	table->count = 0;
 }
 
+static inline const Slot *
+home_slot(const Table *table, uint32_t hash)
+{
+	return slots(table) + (hash >> table->shift);
+}
+
 static void
 hash_keys(const Table *table, Lookup *lookup)
 {
 	for (size_t i = 0; i < lookup->count; i++) {
 		lookup->hashes[i] = slot_hash(lookup->keys[i]);
-		__builtin_prefetch(slots(table) + (lookup->hashes[i] >> table->shift));
+		if (i < SLOTS_AHEAD)
+			__builtin_prefetch(home_slot(table, lookup->hashes[i]));
 	}
 }
 
-/* Fetches the entry that a later key will most likely lead to. */
+/* Fetches the slot of a key far ahead, and the entry that a nearer one most likely leads to. */
 static inline __attribute__((always_inline)) void
 look_ahead(const Table *table, const Lookup *lookup, size_t i)
 {
-	if (i + AHEAD >= lookup->count)
+	if (i + SLOTS_AHEAD < lookup->count)
+		__builtin_prefetch(home_slot(table, lookup->hashes[i + SLOTS_AHEAD]));
+	if (i + ENTRIES_AHEAD >= lookup->count)
 		return;
 
-	uint32_t hash = lookup->hashes[i + AHEAD];
-	const Slot *slot = slots(table) + (hash >> table->shift);
-	const char *value = fx_table_value(table, slot[slot->hash != hash].id);
+	uint32_t hash = lookup->hashes[i + ENTRIES_AHEAD];
+	const Slot *slot = home_slot(table, hash);
 
+	slot += slot->hash != hash; /* past the last slot lies FX_SLACK */
+
+	const char *value = fx_table_value(table, slot->id & -(EntryId)(slot->hash == hash));
 	__builtin_prefetch(value);
-	__builtin_prefetch(value + entry_size(table, lookup->keys[i + AHEAD].len) - 1);
+	__builtin_prefetch(value + entry_size(table, lookup->keys[i + ENTRIES_AHEAD].len) - 1);
 }
 
 void

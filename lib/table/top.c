@@ -206,6 +206,8 @@ static inline __attribute__((always_inline)) void
 fetch_worst(const Top *top, const Group *group)
 {
 	fx_prefetch(top->items.ptr + group->worst.item.offset, 3);
+	if (top->places > 1)
+		fx_prefetch(top->heaps.ptr + group->others.offset, 2);
 }
 
 void

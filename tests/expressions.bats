@@ -158,7 +158,7 @@ refuses() {
 
 @test "what needs escaping is escaped, whether it comes from a cell or a string" {
 	gives 'concat(a, "\t", "\\N")' 'x\t\\N' x
-	gives 'upper(a)' 'A\nB\\' 'a\nb\\'
+	gives 'upper(a)' 'A\nB\\C' 'a\nb\\c'
 	gives 'format_date(a, "%Y\n")' '2024\n' 2024-01-31
 	gives "concat('it''s ', \"\\\"so\\\"\")" "it's \"so\""
 }

@@ -33,7 +33,7 @@ setup() {
 
 @test "row() counts on through every block" {
 	{ echo n && seq 100000; } >in.fx
-	fxmap 'n = row()' <in.fx | cmp - in.fx
+	fxmap 'n = row()' <in.fx | cmp - <(echo n && seq 100000)
 }
 
 @test "a bad date does not take its neighbour's" {

@@ -149,12 +149,6 @@ fx_expr_kind(const Expr *expr)
 	return expr->root->kind;
 }
 
-Text
-fx_expr_source(const Expr *expr)
-{
-	return expr->source;
-}
-
 size_t
 fx_expr_input(const Expr *expr)
 {

@@ -53,7 +53,6 @@ void fx_free_expr(Expr *);
 void fx_split_assignment(const char *assignment, Text *column, Text *source);
 
 Kind fx_expr_kind(const Expr *);
-Text fx_expr_source(const Expr *);
 size_t fx_expr_input(const Expr *);               /* if it is just a column, else FX_NONE */
 bool fx_expr_constant(const Expr *, Text *value); /* whether it is a literal or a variable */
 bool fx_expr_reads(const Expr *, size_t input);   /* outside the arguments of aggregates */

@@ -90,17 +90,8 @@ text_to_truth(const Node *node, Rows rows, const Vector *in, Vector *out)
 static void
 number_to_text(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
-	char *to = fx_arena_room(&rows.evaluation->arena, rows.count * FX_DECIMAL_BYTES);
-
 	(void)node;
-	for (size_t i = 0; i < rows.count; i++) {
-		char *start = to;
-
-		if (!fx_is_null_decimal(in->numbers[i]))
-			to = fx_format_decimal(to, in->numbers[i]);
-		out->texts[i] = (Text){ to > start ? start : NULL, (size_t)(to - start) };
-	}
-	fx_arena_take(&rows.evaluation->arena, to);
+	fx_decimal_texts(in->numbers, rows.count, out->texts, &rows.evaluation->arena);
 }
 
 static void

@@ -109,7 +109,7 @@ build_money(Compiler *c, Node node)
 
 		if (point.len != 1 || (*point.ptr != '.' && *point.ptr != ','))
 			fx_refuse(c, node.args[1]->source, "the decimal mark is \".\" or \",\"");
-		node.mode = *point.ptr;
+		node.mode = (uint8_t)*point.ptr;
 		node.nargs = 1;
 	}
 	/* A number already has its value, whatever mark its text would be written with. */
@@ -122,9 +122,11 @@ build_money(Compiler *c, Node node)
 static void
 number_rows(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
+	uint64_t first = rows.evaluation->rows_before + 1;
+
 	(void)node, (void)in;
 	for (size_t i = 0; i < rows.count; i++)
-		out->numbers[i] = (Decimal){ rows.evaluation->rows_before + rows.at[i] + 1, 0 };
+		out->numbers[i] = (Decimal){ first + rows.at[i], 0 };
 }
 
 const Function fx_number_functions[] = {

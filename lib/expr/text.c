@@ -54,6 +54,28 @@ turn_case(uint64_t word, unsigned first)
 	return word ^ (from_first & ~past_last & FX_EACH_BYTE(0x80)) >> 2;
 }
 
+/* The characters of two bytes, which include most alphabets, are looked up only once. */
+static inline char *
+write_character_in_case(char *to, const char *from, bool upper)
+{
+	static _Thread_local char known[2][1 << 11][2];
+	size_t len = fx_character_len(*from);
+	char *pair = known[upper][(from[0] & 0x1F) << 6 | (from[1] & 0x3F)];
+	int32_t character;
+
+	if (len == 2 && *pair)
+		return mempcpy(to, pair, 2);
+	utf8proc_iterate((const uint8_t *)from, (ssize_t)len, &character);
+	if (upper && character == L'ß')
+		return mempcpy(to, "SS", 2);
+	character = (upper ? utf8proc_toupper : utf8proc_tolower)(character);
+
+	ssize_t written = utf8proc_encode_char(character, (uint8_t *)to);
+	if (len == 2 && written == 2)
+		memcpy(pair, to, 2);
+	return to + written;
+}
+
 static char *
 write_in_case(char *to, Text text, bool upper)
 {
@@ -71,7 +93,6 @@ write_in_case(char *to, Text text, bool upper)
 	for (to += fx_min(at, text.len); at < text.len;) {
 		uint64_t word = fx_word_at(text, at);
 		size_t len = fx_min(text.len - at, 8);
-		int32_t character;
 
 		if (word & FX_EACH_BYTE(0x80))
 			for (len = 0; !(text.ptr[at + len] & 0x80);)
@@ -82,15 +103,8 @@ write_in_case(char *to, Text text, bool upper)
 			to += len, at += len;
 			continue;
 		}
-		len = fx_character_len(text.ptr[at]);
-		utf8proc_iterate((const uint8_t *)text.ptr + at, (ssize_t)len, &character);
-		if (upper && character == L'ß')
-			to = mempcpy(to, "SS", 2);
-		else
-			to += utf8proc_encode_char(
-			    (upper ? utf8proc_toupper : utf8proc_tolower)(character),
-			    (uint8_t *)to);
-		at += len;
+		for (; at < text.len && text.ptr[at] & 0x80; at += fx_character_len(text.ptr[at]))
+			to = write_character_in_case(to, text.ptr + at, upper);
 	}
 	return to;
 }

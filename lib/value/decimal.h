@@ -144,6 +144,7 @@ fx_append_decimal(Buffer *buf, Decimal number)
 }
 
 Text fx_decimal_text(Decimal, Arena *);
+void fx_decimal_texts(const Decimal *, size_t count, Text *, Arena *); /* NULL gives NULL */
 
 /* Arithmetic. Its reasons read on from the name of the result: the sum has more than 38 digits. */
 

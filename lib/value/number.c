@@ -178,7 +178,7 @@ leading_zeros(uint64_t digits, int most)
 }
 
 /* Up to sixteen digits and seven decimals. */
-static char *
+FX_HOT char *
 format_short(char *to, uint64_t units, int scale)
 {
 	uint64_t low = eight_digits((uint32_t)(units % EIGHT_DIGITS));
@@ -218,8 +218,8 @@ format_long(char *to, Magnitude units, int scale)
 	return scale > 0 ? mempcpy(to + 1, point, (size_t)scale) : to;
 }
 
-char *
-fx_format_decimal(char *to, Decimal number)
+FX_HOT char *
+format_decimal(char *to, Decimal number)
 {
 	Magnitude sign = -(Magnitude)(number.units < 0);
 	Magnitude units = ((Magnitude)number.units ^ sign) - sign;
@@ -229,6 +229,27 @@ fx_format_decimal(char *to, Decimal number)
 	if (units < (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS && number.scale < 8)
 		return format_short(to, (uint64_t)units, number.scale);
 	return format_long(to, units, number.scale);
+}
+
+char *
+fx_format_decimal(char *to, Decimal number)
+{
+	return format_decimal(to, number);
+}
+
+void
+fx_decimal_texts(const Decimal *numbers, size_t count, Text *texts, Arena *arena)
+{
+	char *to = fx_arena_room(arena, count * FX_DECIMAL_BYTES);
+
+	for (size_t i = 0; i < count; i++) {
+		char *start = fx_is_null_decimal(numbers[i]) ? NULL : to;
+
+		if (start)
+			to = format_decimal(to, numbers[i]);
+		texts[i] = (Text){ start, start ? (size_t)(to - start) : 0 };
+	}
+	fx_arena_take(arena, to);
 }
 
 Text

@@ -26,12 +26,6 @@ fx_type_named(Text name)
 	return (Type){ 0 };
 }
 
-const char *
-fx_type_name(Type type)
-{
-	return types[type.id].name;
-}
-
 Kind
 fx_type_kind(Type type)
 {

@@ -31,7 +31,6 @@ typedef struct {
 } Type;
 
 Type fx_type_named(Text name); /* FX_UNTYPED if there is none */
-const char *fx_type_name(Type);
 Kind fx_type_kind(Type);
 
 /* date takes a FORMAT, and implied an N. The reason reads on from the argument. */

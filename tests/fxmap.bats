@@ -59,3 +59,12 @@ setup() {
 	fails 2 'fxmap -r id <in.fx' 'OLD=NEW'
 	fails 2 'fxmap -c id -c qty <in.fx' 'give -c once'
 }
+
+@test "the newest files can be numbered, and their names rebuilt from words" {
+	mkdir in
+	touch in/{INDIA_20191105_2359,INDIA_20191106_0101,SOUTH_AFRICA_20191106_0900}.txt
+	succeeds "fxls in | fxsplit -k stem -d _ country+ date time | fxmax -g country date time |
+		fxmap 'n = row()' -c n,file \
+		'file = concat(country, \"_\", word(stem, -2, \"_\"), \"_\", word(stem, -1, \"_\"), \".txt\")'" \
+		'n\tfile\n1\tINDIA_20191106_0101.txt\n2\tSOUTH_AFRICA_20191106_0900.txt\n'
+}

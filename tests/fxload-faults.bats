@@ -84,6 +84,27 @@ load_fails() {
 	done
 }
 
+is_waiting() {
+	[[ $(sql 'SELECT count(*) FROM pg_locks WHERE NOT granted') == 1 ]]
+}
+
+@test "two loads may both be told to create the table" {
+	use postgres
+	numbered 200000
+	mkfifo fifo
+	fxload "$DB" t --create <fifo 3>&- &
+	first=$!
+	exec {feed}>fifo
+	cat in >&"$feed"
+	fxload "$DB" t --create <<<$'id\nsecond' 3>&- {feed}>&- &
+	second=$!
+	eventually is_waiting
+	exec {feed}>&-
+	wait $first
+	wait $second
+	rows_are 'SELECT count(*) FROM t' '200001\n'
+}
+
 # within_64m COMMAND...
 within_64m() {
 	/usr/bin/time -f %M -o peak "$@"

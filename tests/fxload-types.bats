@@ -86,6 +86,9 @@ sorts() {
 		sorts REAL '0.1' '0.1' '9007199254740993'
 		sorts STRING '7|-1.5|A007|' '7|-1.5|A007|' '007|1.10|1E5| 7|+7|.5|89440000000000000017'
 		sorts DATE '2020-02-01|01/02/2020|20200201|' '2020-02-01|01/02/2020|20200201|NULL' '01022020'
+		sql 'CREATE TABLE s (v ANY) STRICT'
+		succeeds 'printf "v\n007\n" | fxload "$DB" s' ''
+		rows_are 'SELECT v FROM s' '007\n'
 	done
 }
 

@@ -240,6 +240,18 @@ load database
 	done
 }
 
+@test "--upsert is not misled by a table's name" {
+	for back_end in sqlite postgres; do
+		use "$back_end"
+		for table in new w t r; do
+			printf 'w\tt\tr\na\t1\t1\n' | fxload "$DB" $table --create --upsert w
+			printf 'w\tt\tr\na\t2\t\\N\nb\t3\t3\n' | fxload "$DB" $table --upsert w --keep-on-null
+			printf 'w\na\nc\n' | fxload "$DB" $table --upsert w
+			rows_are "SELECT * FROM \"$table\" ORDER BY 1" 'a|2|1\nb|3|3\nc|NULL|NULL\n'
+		done
+	done
+}
+
 @test "--upsert refuses keys that are not unique in the table" {
 	for back_end in $BACK_ENDS; do
 		use "$back_end" 'CREATE TABLE t (id integer PRIMARY KEY, name text)'
@@ -261,6 +273,18 @@ load database
 		fails 2 'fxload "$DB" --sql "DELETE FROM t" <in' 'the statement uses no column'
 		fails 1 'fxload "$DB" --sql "DELETE FROM gone WHERE b = :name" --rejects bad.csv <in' gone
 		[[ ! -e bad.csv ]]
+	done
+}
+
+@test "a record that matches no row does not end --sql" {
+	for back_end in $BACK_ENDS; do
+		use "$back_end" 'CREATE TABLE t (n integer); INSERT INTO t VALUES (2), (4), (6)'
+		stream 'n\n1\n2\n3\n4\n5\n'
+		succeeds 'fxload "$DB" --sql "DELETE FROM t WHERE n = :n" <in' ''
+		rows_are 'SELECT * FROM t' '6\n'
+		stream 'n\n1\n2\n3\n'
+		succeeds 'fxload "$DB" --sql "INSERT INTO t VALUES (:n) RETURNING n" <in' ''
+		rows_are 'SELECT sum(n) FROM t' '12\n'
 	done
 }
 

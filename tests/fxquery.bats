@@ -96,6 +96,12 @@ load database
 	FX_MAX_RECORD=200K fails 1 'fxquery test.db "SELECT zeroblob(200000)"' FX_MAX_RECORD
 }
 
+@test "only the library of the back end in use is loaded" {
+	LD_DEBUG=files fxquery :memory: 'SELECT 1' 2>loaded
+	grep -q libsqlite3 loaded
+	run -1 grep -E 'libpq|libodbc' loaded
+}
+
 # versions_are OPTIONS NAMES
 versions_are() {
 	succeeds "fxquery \"\$DB\" --table t --valid Since,until $1 | cut -f 1 | paste -s -d ' '" "name${2:+ }$2\\n"

@@ -133,7 +133,6 @@ bool fx_db_failed(Db *, bool refused, Text reason); /* notes it, and returns fal
 bool fx_db_blames_record(const char *sqlstate);
 _Noreturn void fx_db_die(const Db *, const char *doing); /* `doing` may be NULL */
 void fx_db_run(Db *, const char *sql);
-Target fx_db_table(Db *, const char *name); /* which must exist */
 
 /* query.c */
 
@@ -144,7 +143,7 @@ typedef struct Answer {
 } Answer;
 
 static inline const char *const *
-fx_answer_row(Answer answer, size_t row)
+fx_db_answer_row(Answer answer, size_t row)
 {
 	return answer.cells + row * answer.ncols;
 }
@@ -159,8 +158,8 @@ DbName fx_db_name(Db *, const char *written); /* TABLE or SCHEMA.TABLE; [a.b] is
 const char *fx_db_quote(Db *, const char *name);
 const char *fx_db_qualify(Db *, DbName);
 
-void fx_add_field(Fields *, Field);
-Header fx_field_names(Fields);
+void fx_db_add_field(Fields *, Field);
+Header fx_db_field_names(Fields);
 
 #define fx_sql(sql, ...) fx_appendf(&(sql)->text, __VA_ARGS__)
 void fx_sql_param(Sql *, Field);
@@ -169,7 +168,7 @@ typedef enum { FX_KEY_FIELDS = 1, FX_OTHER_FIELDS = 2, FX_ALL_FIELDS = 3 } Field
 
 /* `pattern` for each field, with its quoted name for @ and a parameter for ?. */
 void fx_sql_list(Sql *, Fields, FieldChoice, const char *pattern, const char *between);
-size_t fx_count_fields(Fields, FieldChoice);
+size_t fx_db_count_fields(Fields, FieldChoice);
 void fx_sql_insert(Sql *, const char *table, Fields, size_t nrows);
 
 /* Appends a statement with a parameter, so named, for each :name or :[odd name]. */
@@ -186,7 +185,7 @@ Plan fx_db_plan(Db *, Header, const LoadOptions *); /* also creates and empties 
 void fx_free_plan(Plan *);
 
 /* The fields that the input's columns fill. One that fills none is an error. */
-Fields fx_match_fields(const Target *, Header, const char *what);
-bool fx_is_origin_column(Text name); /* _path and _line, which need fill nothing */
+Fields fx_db_match_fields(const Target *, Header, const char *what);
+bool fx_db_is_origin_column(Text name); /* _path and _line, which need fill nothing */
 
 #endif

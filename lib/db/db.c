@@ -34,7 +34,7 @@ fx_db_check_address(const char *address)
 		    *address ? "" : ", but it is empty");
 }
 
-static inline _Noreturn void
+__attribute__((unused)) static _Noreturn void
 lack(const char *backend, const char *package)
 {
 	fx_die("this fx was built without %s; install %s, and build it again", backend, package);
@@ -163,14 +163,4 @@ fx_db_run(Db *db, const char *sql)
 {
 	if (!db->driver->run(db, sql))
 		fx_db_die(db, NULL);
-}
-
-Target
-fx_db_table(Db *db, const char *name)
-{
-	Target table = db->dialect->table(db, fx_db_name(db, name));
-
-	if (!table.name)
-		fx_die("there is no table %s", fx_show(fx_text(name)));
-	return table;
 }

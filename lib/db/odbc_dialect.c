@@ -119,7 +119,7 @@ look_up(Db *db, CatalogCall *call, DbName name)
 		Answer all = fx_db_answer(db, fx_odbc_cursor(db, handle));
 		found = (Answer){ all.cells, 0, all.ncols };
 		for (size_t row = 0; row < all.nrows; row++) {
-			const char *const *cells = fx_answer_row(all, row);
+			const char *const *cells = fx_db_answer_row(all, row);
 
 			/* SQL Server numbers a procedure: name;1. */
 			if (!fx_equal_nocase((Text){ cells[OWNER], strcspn(cells[OWNER], ";") },
@@ -150,9 +150,9 @@ find_table(Db *db, DbName name)
 	Target table = { .plain = true };
 
 	for (size_t i = 0; i < columns.nrows; i++) {
-		const char *const *column = fx_answer_row(columns, i);
+		const char *const *column = fx_db_answer_row(columns, i);
 
-		fx_add_field(&table.fields,
+		fx_db_add_field(&table.fields,
 		    (Field){ column[NAME], .type = declared_type(column + COLUMN_TYPE) });
 	}
 	if (columns.nrows > 0)
@@ -176,7 +176,7 @@ text_type(Db *db, bool key)
 
 		Answer types = fx_db_answer(db, fx_odbc_cursor(db, handle));
 		for (size_t row = 0; row < types.nrows; row++) {
-			const char *const *type = fx_answer_row(types, row);
+			const char *const *type = fx_db_answer_row(types, row);
 
 			if (!longest || number_in(type[TYPE_SIZE]) > most) {
 				longest = type[0];
@@ -210,7 +210,7 @@ followers(Db *db, DbName name, const Target *table)
 	Answer keys = fx_db_answer(db, fx_odbc_cursor(db, handle));
 	Answer found = { keys.cells, 0, 2 };
 	for (size_t i = 0; i < keys.nrows; i++) {
-		const char *const *key = fx_answer_row(keys, i);
+		const char *const *key = fx_db_answer_row(keys, i);
 		const char *follower =
 		    fx_db_qualify(db, name_in(db, key[KEY_SCHEMA], key[KEY_TABLE]));
 		const char *column = fx_db_quote(db, key[KEY_COLUMN]);
@@ -238,7 +238,7 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	fx_sql(insert, " FROM (SELECT count(*) AS n FROM %s WHERE ", table->name);
 	fx_sql_list(insert, plan->fields, FX_KEY_FIELDS, "@ = ?", " AND ");
 	fx_sql(insert, ") found WHERE n = 0");
-	if (fx_count_fields(plan->fields, FX_OTHER_FIELDS) == 0)
+	if (fx_db_count_fields(plan->fields, FX_OTHER_FIELDS) == 0)
 		return;
 	fx_sql(update, "UPDATE %s SET ", table->name);
 	fx_sql_list(update, plan->fields, FX_OTHER_FIELDS,
@@ -260,15 +260,15 @@ call(Plan *plan, DbName name, Header header)
 	Target procedure = { .name = fx_db_qualify(sql->db,
 		                 name_in(sql->db, found.cells[SCHEMA], found.cells[OWNER])) };
 	for (size_t i = 0; i < found.nrows; i++) {
-		const char *const *param = fx_answer_row(found, i);
+		const char *const *param = fx_db_answer_row(found, i);
 		long mode = number_in(param[PARAMETER_MODE]);
 
 		if (mode != SQL_RETURN_VALUE && mode != SQL_RESULT_COL)
-			fx_add_field(
+			fx_db_add_field(
 			    &procedure.fields, (Field){ param[NAME] + (*param[NAME] == '@'),
 			                           .type = declared_type(param + PARAMETER_TYPE) });
 	}
-	plan->fields = fx_match_fields(&procedure, header, "parameter");
+	plan->fields = fx_db_match_fields(&procedure, header, "parameter");
 	fx_sql(sql, "{call %s(", procedure.name);
 	for (size_t i = 0; sql->params.count < plan->fields.count; i++) {
 		fx_sql(sql, "%s", i > 0 ? "," : "");

@@ -312,7 +312,7 @@ prepare(const Sql *sql, bool in_arrays)
 	prepared->widths = fx_alloc(nparams, sizeof *prepared->widths);
 	prepared->lengths = fx_alloc(nparams * prepared->most_rows, sizeof *prepared->lengths);
 	for (size_t i = 0; i < nparams; i++)
-		fx_add_field(&prepared->params, sql->params.at[i]);
+		fx_db_add_field(&prepared->params, sql->params.at[i]);
 	return &prepared->statement;
 }
 

@@ -4,7 +4,7 @@
 #include "db/backend.h"
 
 bool
-fx_is_origin_column(Text name)
+fx_db_is_origin_column(Text name)
 {
 	return fx_equal(name, FX_TEXT("_path")) || fx_equal(name, FX_TEXT("_line"));
 }
@@ -23,9 +23,9 @@ refuse_column(const Target *target, Text name, const char *what)
 }
 
 Fields
-fx_match_fields(const Target *target, Header header, const char *what)
+fx_db_match_fields(const Target *target, Header header, const char *what)
 {
-	Header names = fx_field_names(target->fields);
+	Header names = fx_db_field_names(target->fields);
 	Text *filled_by = fx_alloc(names.ncols + 1, sizeof *filled_by);
 	Fields fields = { 0 };
 
@@ -33,7 +33,7 @@ fx_match_fields(const Target *target, Header header, const char *what)
 		Text name = header.names[col];
 		size_t found = fx_find_column(names, name);
 
-		if (found == FX_NONE && fx_is_origin_column(name) &&
+		if (found == FX_NONE && fx_db_is_origin_column(name) &&
 		    (fields.count > 0 || col + 1 < header.ncols))
 			continue;
 		if (found == FX_NONE)
@@ -47,7 +47,7 @@ fx_match_fields(const Target *target, Header header, const char *what)
 		Field field = target->fields.at[found];
 		field.source = col;
 		field.col = fields.count;
-		fx_add_field(&fields, field);
+		fx_db_add_field(&fields, field);
 	}
 	free(filled_by);
 	fx_free_header(&names);
@@ -71,8 +71,31 @@ mark_keys(Fields fields, Header header, const char *list)
 	free(keys.at);
 }
 
+/* If the statement fails, another load may have just made the table. */
+static Target
+create_by(Sql *sql, DbName name)
+{
+	Db *db = sql->db;
+
+	fx_db_run(db, db->dialect->savepoint);
+
+	bool made = db->driver->run(db, sql->text.ptr);
+	const char *reason =
+	    made ? "it cannot be found again" : fx_db_keep(db, fx_text(db->error.ptr));
+	Target table = { 0 };
+
+	if (made || db->driver->run(db, db->dialect->undo))
+		table = db->dialect->table(db, name);
+	if (!table.name)
+		fx_die("cannot create the table: %s", reason);
+	if (db->dialect->release)
+		fx_db_run(db, db->dialect->release);
+	fx_sql_clear(sql);
+	return table;
+}
+
 /* Every column is text, the one type that keeps any value as it is. */
-static void
+static Target
 create_table(Db *db, DbName name, Header header, const char *keys)
 {
 	const char *types[] = { db->dialect->text_type(db, false),
@@ -81,7 +104,7 @@ create_table(Db *db, DbName name, Header header, const char *keys)
 	Fields fields = { 0 };
 
 	for (size_t col = 0; col < header.ncols; col++)
-		fx_add_field(&fields, (Field){ .name = header.names[col].ptr, .source = col });
+		fx_db_add_field(&fields, (Field){ .name = header.names[col].ptr, .source = col });
 	mark_keys(fields, header, keys);
 	fx_sql(&sql, "CREATE TABLE %s (", fx_db_qualify(db, name));
 	for (size_t col = 0; col < fields.count; col++)
@@ -93,8 +116,8 @@ create_table(Db *db, DbName name, Header header, const char *keys)
 		fx_sql(&sql, ")");
 	}
 	fx_sql(&sql, ")");
-	fx_sql_run(&sql, "cannot create the table");
 	free(fields.at);
+	return create_by(&sql, name);
 }
 
 static void
@@ -103,7 +126,7 @@ refuse_if_followed(Db *db, DbName name, const Target *table)
 	Answer followers = db->dialect->followers(db, name, table);
 
 	for (size_t i = 0; i < followers.nrows; i++) {
-		const char *const *follower = fx_answer_row(followers, i);
+		const char *const *follower = fx_db_answer_row(followers, i);
 		char *count = fx_format("SELECT count(%s) FROM %s", follower[1], follower[0]);
 
 		if (strcmp(*fx_db_ask(db, count, NULL, NULL).cells, "0") != 0)
@@ -143,11 +166,9 @@ plan_table(Db *db, Plan *plan, Header header, const LoadOptions *options)
 	if (!table.name && !options->create)
 		fx_die(
 		    "there is no table %s; --create makes one", fx_show(fx_text(options->table)));
-	if (!table.name) {
-		create_table(db, name, header, options->keys);
-		table = fx_db_table(db, options->table);
-	}
-	plan->fields = fx_match_fields(&table, header, "column");
+	if (!table.name)
+		table = create_table(db, name, header, options->keys);
+	plan->fields = fx_db_match_fields(&table, header, "column");
 	mark_keys(plan->fields, header, options->keys);
 	if (options->replace)
 		empty_table(db, name, &table);
@@ -175,7 +196,7 @@ plan_statement(Db *db, Plan *plan, Header header, const char *statement)
 	if (db->driver->describe)
 		db->driver->describe(&plan->statement);
 	for (size_t i = 0; i < params->count; i++)
-		fx_add_field(&plan->fields, params->at[i]);
+		fx_db_add_field(&plan->fields, params->at[i]);
 }
 
 Plan

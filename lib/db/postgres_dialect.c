@@ -4,6 +4,7 @@
 #include "db/backend.h"
 
 #define INCOMING "pg_temp.\"fx incoming\""
+#define WINNERS "\"fx winners\""
 #define ORDER "\"fx order\""
 
 enum {
@@ -101,13 +102,13 @@ describe(Db *db, const char *given, const char *argument)
 	Fields fields = { 0 };
 
 	for (size_t i = 0; i < answer.nrows; i++) {
-		const char *const *row = fx_answer_row(answer, i);
+		const char *const *row = fx_db_answer_row(answer, i);
 		Field field = { row[0],
 			.type = type_of(row[2], *row[3], strtol(row[4], NULL, 10)) };
 
 		field.type.name = row[1];
 		field.type.list = *row[5] != '0';
-		fx_add_field(&fields, field);
+		fx_db_add_field(&fields, field);
 	}
 	free(sql);
 	return fields;
@@ -229,20 +230,20 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	fx_sql_run(&sql, NULL);
 	plan->table = INCOMING;
 
-	fx_sql(after, "WITH w AS (");
+	fx_sql(after, "WITH " WINNERS " AS (");
 	select_winners(after, fields, keep_on_null);
-	if (fx_count_fields(fields, FX_OTHER_FIELDS) > 0) {
-		fx_sql(after, "), updated AS (UPDATE %s t SET ", table->name);
+	if (fx_db_count_fields(fields, FX_OTHER_FIELDS) > 0) {
+		fx_sql(after, "), \"fx updated\" AS (UPDATE %s t SET ", table->name);
 		fx_sql_list(after, fields, FX_OTHER_FIELDS,
 		    keep_on_null ? "@ = coalesce(w.@, t.@)" : "@ = w.@", ", ");
-		fx_sql(after, " FROM w WHERE ");
+		fx_sql(after, " FROM " WINNERS " w WHERE ");
 		fx_sql_list(after, fields, FX_KEY_FIELDS, "t.@ = w.@", " AND ");
 	}
 	fx_sql(after, ") INSERT INTO %s (", table->name);
 	fx_sql_list(after, fields, FX_ALL_FIELDS, "@", ", ");
 	fx_sql(after, ") OVERRIDING SYSTEM VALUE SELECT ");
 	fx_sql_list(after, fields, FX_ALL_FIELDS, "@", ", ");
-	fx_sql(after, " FROM w WHERE NOT EXISTS (SELECT FROM %s t WHERE ", table->name);
+	fx_sql(after, " FROM " WINNERS " w WHERE NOT EXISTS (SELECT FROM %s t WHERE ", table->name);
 	fx_sql_list(after, fields, FX_KEY_FIELDS, "t.@ = w.@", " AND ");
 	fx_sql(after, ") ORDER BY " ORDER "; TRUNCATE " INCOMING);
 }
@@ -268,14 +269,14 @@ static bool
 fits(Db *db, const char *const *routine, Header header)
 {
 	Target target = describe_routine(db, routine);
-	Header names = fx_field_names(target.fields);
+	Header names = fx_db_field_names(target.fields);
 	size_t nrequired = strtoul(routine[3], NULL, 10);
 	bool all = true;
 
 	for (size_t col = 0; col < header.ncols; col++) {
 		size_t found = fx_find_column(names, header.names[col]);
 
-		all &= found != FX_NONE || fx_is_origin_column(header.names[col]);
+		all &= found != FX_NONE || fx_db_is_origin_column(header.names[col]);
 		nrequired -= found < strtoul(routine[3], NULL, 10);
 	}
 	fx_free_header(&names);
@@ -301,12 +302,12 @@ find_routine(Db *db, DbName name, Header header)
 	if (routines.nrows == 0)
 		fx_die("there is no procedure %s", fx_db_qualify(db, name));
 	for (size_t i = 0; i < routines.nrows && routines.nrows > 1; i++) {
-		if (!fits(db, fx_answer_row(routines, i), header))
+		if (!fits(db, fx_db_answer_row(routines, i), header))
 			continue;
 		if (chosen)
 			fx_die("the columns fit more than one procedure %s; choose with --sql",
 			    chosen[1]);
-		chosen = fx_answer_row(routines, i);
+		chosen = fx_db_answer_row(routines, i);
 	}
 	return chosen ? chosen : routines.cells;
 }
@@ -319,7 +320,7 @@ call(Plan *plan, DbName name, Header header)
 	const char *const *routine = find_routine(sql->db, name, header);
 	Target target = describe_routine(sql->db, routine);
 
-	plan->fields = fx_match_fields(&target, header, "parameter");
+	plan->fields = fx_db_match_fields(&target, header, "parameter");
 	for (size_t i = 0; i < fx_min(strtoul(routine[3], NULL, 10), target.fields.count); i++)
 		if (fx_find_column(header, fx_text(target.fields.at[i].name)) == FX_NONE)
 			fx_die("%s needs a column %s; add it with fxmap", target.name,

@@ -67,14 +67,14 @@ fx_db_quote(Db *db, const char *name)
 }
 
 void
-fx_add_field(Fields *fields, Field field)
+fx_db_add_field(Fields *fields, Field field)
 {
 	fields->at = fx_grow(fields->at, &fields->cap, fields->count + 1, sizeof field);
 	fields->at[fields->count++] = field;
 }
 
 Header
-fx_field_names(Fields fields)
+fx_db_field_names(Fields fields)
 {
 	Header names = { 0 };
 
@@ -90,7 +90,7 @@ is_chosen(const Field *field, FieldChoice choice)
 }
 
 size_t
-fx_count_fields(Fields fields, FieldChoice choice)
+fx_db_count_fields(Fields fields, FieldChoice choice)
 {
 	size_t count = 0;
 
@@ -102,7 +102,7 @@ fx_count_fields(Fields fields, FieldChoice choice)
 void
 fx_sql_param(Sql *sql, Field field)
 {
-	fx_add_field(&sql->params, field);
+	fx_db_add_field(&sql->params, field);
 	if (sql->db->driver->numbered)
 		fx_sql(sql, "$%zu", sql->params.count);
 	else

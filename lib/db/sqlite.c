@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "stream/scan.h"
 #include "value/decimal.h"
 
 /* clang-format off */
@@ -97,6 +98,7 @@ typedef struct {
 	Db *db;
 	sqlite3_stmt *compiled;
 	sqlite3_stmt *to_real;
+	const Scanner *scanner;
 	int status; /* of the latest step */
 } Query;
 
@@ -121,9 +123,11 @@ static void
 append_real(Query *query, Buffer *buf, double real)
 {
 	char text[REAL_BYTES];
-	double power = 10;
+	double power = 1;
 
-	for (int scale = 1; fabs(real * power) < 1e15 && scale <= DBL_DIG; scale++, power *= 10) {
+	for (int scale = 1; scale <= DBL_DIG && fabs(real * power) < 1e14; scale++) {
+		power *= 10;
+
 		int64_t units = (int64_t)(real * power + (real < 0 ? -0.5 : 0.5));
 
 		if ((double)units / power == real) {
@@ -163,7 +167,8 @@ append_value(Query *query, Buffer *buf, sqlite3_value *value)
 	case SQLITE_TEXT:
 		if (!(bytes = lib.sqlite3_value_text(value)))
 			fx_die("out of memory");
-		fx_append_escaped(buf, (Text){ bytes, (size_t)lib.sqlite3_value_bytes(value) });
+		query->scanner->escape(
+		    buf, (Text){ bytes, (size_t)lib.sqlite3_value_bytes(value) });
 		break;
 	case SQLITE_INTEGER:
 		fx_append_decimal(buf, (Decimal){ lib.sqlite3_value_int64(value), 0 });
@@ -222,7 +227,8 @@ open_query(const Sql *sql, const Text *values)
 	Query *query = fx_alloc(1, sizeof *query);
 
 	*query = (Query){ { .fetch = fetch, .close = close_query }, sql->db,
-		.compiled = compile(sql->db, sql->text.ptr, sql->params.count) };
+		.compiled = compile(sql->db, sql->text.ptr, sql->params.count),
+		.scanner = fx_scanner() };
 	if (!lib.sqlite3_stmt_readonly(query->compiled))
 		fx_die("a query may not change the database");
 	for (size_t i = 0; i < sql->params.count; i++)

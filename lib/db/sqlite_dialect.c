@@ -72,16 +72,16 @@ static Target
 find_table(Db *db, DbName name)
 {
 	Answer columns = fx_db_ask(db,
-	    "SELECT name, upper(type), EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND "
-	    "name = :a COLLATE NOCASE) FROM pragma_table_xinfo(:a, :b)",
+	    "SELECT c.name, iif(t.strict AND c.type = 'ANY', '', upper(c.type)), t.type <> 'view' "
+	    "FROM pragma_table_list(:a) t, pragma_table_xinfo(:a, :b) c WHERE t.schema = 'main'",
 	    name.name, name.schema ? name.schema : "main");
 	Target table = { .name = columns.nrows > 0 ? fx_db_quote(db, name.name) : NULL };
 
 	for (size_t i = 0; i < columns.nrows; i++) {
-		const char *const *column = fx_answer_row(columns, i);
+		const char *const *column = fx_db_answer_row(columns, i);
 		DbType type = { .kind = kind_of(column[1]), .name = *column[1] ? column[1] : NULL };
 
-		fx_add_field(&table.fields, (Field){ .name = column[0], .type = type });
+		fx_db_add_field(&table.fields, (Field){ .name = column[0], .type = type });
 		table.plain = *column[2] == '1';
 	}
 	return table;
@@ -120,9 +120,39 @@ other_changes(Db *db, DbName name, const Target *table)
 	return figure;
 }
 
+/* In a query of its own, NEW cannot be mistaken for a table of that name. */
+#define GIVEN "(SELECT NEW.@)"
+
+/* The body of a trigger that updates the row with a record's keys, or else inserts one. */
+static void
+update_or_insert(Sql *sql, const char *table, Fields fields, bool keep_on_null)
+{
+	bool updates = fx_db_count_fields(fields, FX_OTHER_FIELDS) > 0;
+
+	if (updates) {
+		fx_sql(sql, "UPDATE %s SET ", table);
+		fx_sql_list(sql, fields, FX_OTHER_FIELDS,
+		    keep_on_null ? "@ = coalesce(" GIVEN ", @)" : "@ = " GIVEN, ", ");
+		fx_sql(sql, " WHERE ");
+		fx_sql_list(sql, fields, FX_KEY_FIELDS, "@ = " GIVEN, " AND ");
+		fx_sql(sql, "; ");
+	}
+	fx_sql(sql, "INSERT INTO %s (", table);
+	fx_sql_list(sql, fields, FX_ALL_FIELDS, "@", ", ");
+	fx_sql(sql, ") SELECT ");
+	fx_sql_list(sql, fields, FX_ALL_FIELDS, "NEW.@", ", ");
+	if (updates) {
+		fx_sql(sql, " WHERE changes() = 0;");
+	} else {
+		fx_sql(sql, " WHERE NOT EXISTS (SELECT 1 FROM %s WHERE ", table);
+		fx_sql_list(sql, fields, FX_KEY_FIELDS, "@ = " GIVEN, " AND ");
+		fx_sql(sql, ");");
+	}
+}
+
 /*
- * Records are inserted into a view, whose trigger updates or inserts. ON CONFLICT DO UPDATE would
- * refuse an update that lacks a NOT NULL column; here it only tests that the keys are unique.
+ * Records are inserted into a view, whose trigger applies them. ON CONFLICT DO UPDATE would refuse
+ * an update that lacks a NOT NULL column; here it only tests that the keys are unique.
  */
 static void
 upsert(Plan *plan, const Target *table, bool keep_on_null)
@@ -144,21 +174,8 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	fx_sql_run(&sql, NULL);
 
 	fx_sql(&sql, "CREATE TEMP TRIGGER \"fx upsert\" INSTEAD OF INSERT ON " INCOMING " BEGIN ");
-	if (fx_count_fields(fields, FX_OTHER_FIELDS) > 0) {
-		fx_sql(&sql, "UPDATE %s SET ", table->name);
-		fx_sql_list(&sql, fields, FX_OTHER_FIELDS,
-		    keep_on_null ? "@ = coalesce(NEW.@, @)" : "@ = NEW.@", ", ");
-		fx_sql(&sql, " WHERE ");
-		fx_sql_list(&sql, fields, FX_KEY_FIELDS, "@ = NEW.@", " AND ");
-		fx_sql(&sql, "; ");
-	}
-	fx_sql(&sql, "INSERT INTO %s (", table->name);
-	fx_sql_list(&sql, fields, FX_ALL_FIELDS, "@", ", ");
-	fx_sql(&sql, ") SELECT ");
-	fx_sql_list(&sql, fields, FX_ALL_FIELDS, "NEW.@", ", ");
-	fx_sql(&sql, " WHERE NOT EXISTS (SELECT 1 FROM %s AS t WHERE ", table->name);
-	fx_sql_list(&sql, fields, FX_KEY_FIELDS, "t.@ = NEW.@", " AND ");
-	fx_sql(&sql, "); END");
+	update_or_insert(&sql, table->name, fields, keep_on_null);
+	fx_sql(&sql, " END");
 	fx_sql_run(&sql, NULL);
 	plan->table = INCOMING;
 }

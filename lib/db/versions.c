@@ -37,13 +37,15 @@ narrow(Sql *sql, Text *days, const Field *column, const char *relation, Date dat
 Reader *
 fx_db_read_table(Db *db, const char *name, const Versions *versions)
 {
-	Target table = fx_db_table(db, name);
+	Target table = db->dialect->table(db, fx_db_name(db, name));
 	Sql sql = { .db = db };
 	Text *days = fx_arena_alloc(&db->arena, 2 * sizeof *days);
 
+	if (!table.name)
+		fx_die("there is no table %s", fx_show(fx_text(name)));
 	fx_sql(&sql, "SELECT * FROM %s", table.name);
 	if (versions->from.ptr) {
-		Header names = fx_field_names(table.fields);
+		Header names = fx_db_field_names(table.fields);
 		const Field *from = &table.fields.at[fx_column(names, versions->from)];
 		const Field *to = &table.fields.at[fx_column(names, versions->to)];
 		Date next_day, earliest = versions->history ? versions->since : versions->as_of;

@@ -6,8 +6,8 @@ static void
 check_value(Text value, uint8_t traits)
 {
 	for (DbKind kind = FX_DB_TEXT; kind <= FX_DB_LOOSE_OTHER; kind++) {
-		DbType type = { kind, .length = traits & 3, .scaled = traits & 4, .scale = traits >> 5,
-			.zoned = traits & 8, .list = traits & 16 };
+		DbType type = { kind, .length = traits & 3, .scaled = traits & 4,
+			.scale = traits >> 5, .zoned = traits & 8, .list = traits & 16 };
 
 		fx_db_check(&type, value);
 	}
@@ -21,7 +21,8 @@ body(Text input)
 	Db db = { &driver, .dialect = traits & 1 ? &fx_postgres_dialect : &fx_sqlite_dialect };
 	Sql sql = { .db = &db };
 	const char *statement = fuzz_string(input);
-	size_t least = 0; /* bytes of the statement that the parameters stand for, less their marks */
+	size_t least =
+	    0; /* bytes of the statement that the parameters stand for, less their marks */
 
 	input.len = fx_valid_utf8(input);
 	if (input.len > 0)

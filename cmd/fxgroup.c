@@ -12,19 +12,19 @@ enum { OPT_PIVOT = FX_OPT_FIRST, OPT_PROFILE };
 
 static const Command command = {
 	.name = "fxgroup",
-	.usage = "[-g COLS] [--pivot COL] [-S SIZE] 'COL = AGGREGATE'... | --profile",
+	.usage = "[-g COLS] [--pivot COL] 'COL = AGGREGATE'... | --profile",
 	.summary =
-	    "Make one record for each group, in the order first seen. An aggregate is count(), or\n"
-	    "count, sum, avg, min, max, first, last, distinct or list of an expression.\n",
+	    "Make one record for each group, in the order first seen. An aggregate is count()\n"
+	    "or count, sum, avg, min, max, first, last, distinct or list of an expression.\n",
 	.examples =
-	    "  fxread orders.csv | fxgroup -g customer 'orders = count()' 'total = sum(amount)'\n"
-	    "  fxread orders.csv | fxgroup -g region --pivot month 'mean = round(avg(qty), 1)'\n"
+	    "  fxread orders.csv | fxgroup -g customer 'n = count()' 'total = sum(amount)'\n"
+	    "  fxread orders.csv | fxgroup -g region --pivot month 'x = round(avg(qty), 1)'\n"
 	    "  fxread unknown.csv | fxgroup --profile | fxwrite\n",
 	.options =
 	    (const Option[]){
 	        { 'g', "group", "COLS", "a group for each value of these columns; else just one" },
 	        { OPT_PIVOT, "pivot", "COL",
-	            "spread one aggregate over a column for each value of COL" },
+	            "spread one aggregate over a column per value of COL" },
 	        { OPT_PROFILE, "profile", NULL, "describe each column of the input instead" },
 	        FX_VARIABLE_OPTION,
 	        FX_MEMORY_OPTION,

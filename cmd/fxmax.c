@@ -10,7 +10,7 @@ static const Command command = {
 	.name = "fxmax",
 	.usage = "[-g COLS] [--min] [--top N] [-S SIZE] KEY...",
 	.summary =
-	    "Keep the whole record with the greatest keys in each group. The first wins a tie.\n" FX_KEY_HELP,
+	    "Keep the record with the greatest keys in each group. The first wins a tie.\n" FX_KEY_HELP,
 	.examples =
 	    "  fxls in | fxsplit -k stem -d _ country+ date time | fxmax -g country date time\n"
 	    "  fxread offers.csv | fxmax -g sku --min --top 3 price | fxwrite\n",

@@ -73,14 +73,14 @@ container_limit(void)
 static size_t
 usable_memory(void)
 {
-	static const int resources[] = { RLIMIT_AS, RLIMIT_DATA };
 	uint64_t least = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	size_t container = container_limit();
 	struct rlimit limit;
 
-	for (size_t i = 0; i < FX_COUNT(resources); i++)
-		if (getrlimit(resources[i], &limit) == 0 && limit.rlim_cur < least)
-			least = limit.rlim_cur;
+	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < least)
+		least = limit.rlim_cur;
+	if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur < least)
+		least = limit.rlim_cur;
 	return least < container ? (size_t)least : container;
 }
 

@@ -193,11 +193,11 @@ find_contenders(Top *top, const Text *keys, size_t nrows)
 
 	for (size_t row = 0; row < nrows; row++) {
 		const Group *group = top->lookup.values[row];
+		bool has_room = heap_size(top, group) < top->places;
+		bool may_win = fx_lead(keys[row]) <= group->worst.lead;
 
 		rows[count] = (uint32_t)row;
-		count += (*keys[row].ptr != FX_BLANK_KEY) &
-		         ((heap_size(top, group) < top->places) |
-		             (fx_lead(keys[row]) <= group->worst.lead));
+		count += (*keys[row].ptr != FX_BLANK_KEY) & (has_room | may_win);
 	}
 	return count;
 }

@@ -9,8 +9,8 @@
 #include "value/date.h"
 
 #define FX_KEY_HELP \
-	"A KEY is COL[:num|:text|:date=FORMAT][:desc]. With no type, numbers order by value and\n" \
-	"other text by its bytes; a mix of the two is an error. Empty and NULL come last.\n"
+	"A KEY is COL[:num|:text|:date=FORMAT][:desc]. With no type, numbers order by\n" \
+	"value and other text by its bytes; a mix is an error. Empty and NULL come last.\n"
 
 typedef enum { FX_KEY_UNTYPED, FX_KEY_NUMBER, FX_KEY_TEXT, FX_KEY_DATE } KeyType;
 

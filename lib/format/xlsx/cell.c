@@ -154,7 +154,7 @@ append_scientific(Buffer *buf, Text digits, int64_t exponent)
 static void
 append_number(Buffer *buf, Numeral number, CellFormat format, bool integer)
 {
-	char room[PLAIN_EXPONENT + 1];
+	char room[PLAIN_EXPONENT + 1] = { 0 };
 	Text digits = round_digits(&number, integer ? PLAIN_EXPONENT : FX_CELL_DIGITS, room);
 	int64_t point = number.exponent, len = (int64_t)digits.len;
 	size_t whole = point > 0 ? fx_min((size_t)point, digits.len) : 0;
@@ -210,7 +210,7 @@ append_date(Buffer *buf, int64_t ms, bool with_time, bool epoch_1904)
 static double
 magnitude(Numeral number)
 {
-	char room[PLAIN_EXPONENT + 1];
+	char room[PLAIN_EXPONENT + 1] = { 0 };
 	Text digits = round_digits(&number, FX_CELL_DIGITS + 3, room);
 	double value = 0, scale = 1;
 

@@ -23,26 +23,25 @@ enum {
 
 static const Command command = {
 	.name = "fxship",
-	.usage = "--to DEST [--zip FILE | --tar FILE | --gzip] [--move | --done DIR] [FILE...]",
+	.usage = "--to DEST [OPTIONS] [FILE...]",
 	.summary =
-	    "Deliver the files named, or those in the path column of a stream. Each appears only when\n"
-	    "whole. A FILE or DEST is a local path or sftp://[USER@]HOST[:PORT]/PATH; /~/ is home.\n",
+	    "Deliver the files named, or those in the path column of a stream. Each appears\n"
+	    "only when whole. A FILE or DEST is a local path, or else\n"
+	    "sftp://[USER@]HOST[:PORT]/PATH, in which /~/ is the home folder.\n",
 	.examples = "  fxship --to sftp://partner/incoming/ --done sent out/*.csv\n"
 	            "  fxls sftp://partner/~/outbox | fxship --to in/ --move\n"
 	            "  fxls out -n '*.csv' | fxship --zip day.zip --to sftp://partner/incoming/\n",
 	.options =
 	    (const Option[]){
 	        { OPT_TO, "to", "DEST", "a folder if it ends in /; {column} puts in a value" },
-	        { OPT_ZIP, "zip", "FILE", "bundle them into this local archive, and deliver that" },
-	        { OPT_TAR, "tar", "FILE",
-	            "the same, compressed as its name says, such as .tar.gz" },
+	        { OPT_ZIP, "zip", "FILE", "bundle them into this local archive; deliver that" },
+	        { OPT_TAR, "tar", "FILE", "the same, compressed as its name says: x.tar.gz" },
 	        { OPT_GZIP, "gzip", NULL, "deliver each as NAME.gz" },
 	        { OPT_MOVE, "move", NULL, "remove the sources after delivery" },
 	        { OPT_DONE, "done", "DIR", "move the sources to this folder after delivery" },
-	        { OPT_IN_PLACE, "in-place", NULL,
-	            "upload under the final name, if a server forbids renaming" },
+	        { OPT_IN_PLACE, "in-place", NULL, "upload under the final name, without renaming" },
 	        { OPT_TIMEOUT, "timeout", "SECONDS",
-	            "give up on a silent connection after this long (30)" },
+	            "give up on a connection silent this long (30)" },
 	        { OPT_RETRIES, "retries", "N", "connect again this many times (3)" },
 	        { 0 },
 	    },

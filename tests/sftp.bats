@@ -266,6 +266,14 @@ teardown() {
 	stderr_has 'another run has it'
 }
 
+@test "a script may take the remote file that fxeach has locked for it" {
+	echo x >"$SERVER/incoming/a"
+	try "fxls $IN | fxeach --settle 0 --failed $IN/failed 'fxship --move --to in/ \"\$fx_path\"'"
+	status_is 0
+	holds in a
+	holds "$SERVER"
+}
+
 @test "odd names go up, are listed, come down and are put away as data" {
 	mkdir in
 	for name in "${ODD_NAMES[@]}"; do echo "$name" >"in/$name"; done

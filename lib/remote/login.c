@@ -11,6 +11,7 @@ typedef struct {
 	unsigned user_len;
 	bool passed_over; /* there is a key that only OpenSSH can use */
 	bool locked_out;  /* the server would take a key whose passphrase is not to be had */
+	bool gave_password;
 } Login;
 
 static bool
@@ -199,6 +200,7 @@ try_password(Login *login, bool by_prompts)
 	    secret(host, "FX_SSH_PASSWORD", &host->password, "Password", host->label);
 
 	session->password = password;
+	login->gave_password = password;
 	if (password && by_prompts)
 		fx_check_connection(
 		    session, fx_ssh2.libssh2_userauth_keyboard_interactive_ex(
@@ -243,7 +245,8 @@ try_other_methods(Login *login)
 	if (password || prompts)
 		try_password(login, !password);
 	if (!finished(login))
-		fx_refuse_login(login->host, refusal);
+		fx_refuse_login(
+		    login->host, login->gave_password ? "the password was refused" : refusal);
 	free(refusal);
 	return true;
 }

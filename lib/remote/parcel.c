@@ -26,12 +26,15 @@ fx_add_parcel(Parcels *all, Text path)
 }
 
 static void
-free_parcel(Parcels *all, size_t i)
+shorten(Parcels *all, size_t count)
 {
-	fx_release(&all->at[i].claim);
-	free(all->at[i].path);
-	free(all->at[i].target);
-	free(all->remote[i].place.path);
+	for (size_t i = count; i < all->count; i++) {
+		fx_release(&all->at[i].claim);
+		free(all->at[i].path);
+		free(all->at[i].target);
+		free(all->remote[i].place.path);
+	}
+	all->count = count;
 }
 
 void
@@ -39,29 +42,35 @@ fx_free_parcels(Parcels *all)
 {
 	if (all->downloads)
 		fx_downloads_end(all->downloads);
-	for (size_t i = 0; i < all->count; i++)
-		free_parcel(all, i);
+	shorten(all, 0);
 	free(all->at);
 	free(all->remote);
 	free(all->block);
 	*all = (Parcels){ 0 };
 }
 
-/* Drops those for which `keep` is false. It sees the kept ones before it at the front. */
 static void
-sift(Parcels *all, bool (*keep)(Parcels *, size_t, bool), bool flag)
+swap(Parcels *all, size_t a, size_t b)
+{
+	Parcel parcel = all->at[a];
+	RemoteFile remote = all->remote[a];
+
+	all->at[a] = all->at[b];
+	all->remote[a] = all->remote[b];
+	all->at[b] = parcel;
+	all->remote[b] = remote;
+}
+
+/* Drops those for which `keep` is false. */
+static void
+sift(Parcels *all, bool (*keep)(Parcels *, size_t, bool), bool may_have_gone)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < all->count; i++) {
-		all->at[kept] = all->at[i];
-		all->remote[kept] = all->remote[i];
-		if (keep(all, kept, flag))
-			kept++;
-		else
-			free_parcel(all, kept);
-	}
-	all->count = kept;
+	for (size_t i = 0; i < all->count; i++)
+		if (keep(all, i, may_have_gone))
+			swap(all, kept++, i);
+	shorten(all, kept);
 }
 
 static bool

@@ -48,6 +48,7 @@ typedef struct {
 	size_t nexprs;
 	Evaluation evaluation;
 
+	Header output;
 	Part *parts;
 	size_t nparts;
 	Selection selection; /* serves instead, when no output column varies but those read */
@@ -185,12 +186,10 @@ add_output(Map *map, size_t input)
 	free(field.ptr);
 }
 
-/* Returns the header of the output. */
-static Header
+static void
 plan(Map *map, Header header)
 {
 	size_t most = header.ncols + options.nassignments;
-	Header output = { 0 };
 
 	*map = (Map){ .header = renamed(header), .ncols = header.ncols, .selects = true };
 	map->kinds = fx_alloc(most, sizeof *map->kinds);
@@ -205,11 +204,10 @@ plan(Map *map, Header header)
 	Columns chosen = fx_choose_columns(map->header, options.keep, options.drop);
 	map->parts = fx_alloc(chosen.count, sizeof *map->parts);
 	for (size_t i = 0; i < chosen.count; i++) {
-		fx_add_column(&output, map->header.names[chosen.at[i]]);
+		fx_add_column(&map->output, map->header.names[chosen.at[i]]);
 		add_output(map, map->inputs[chosen.at[i]]);
 	}
 	free(chosen.at);
-	return output;
 }
 
 static void
@@ -273,7 +271,9 @@ main(int argc, char **argv)
 	parse_options(argc, argv);
 
 	Reader *in = fx_stream_in();
-	Writer *out = fx_stream_out(plan(&map, in->header));
+	plan(&map, in->header);
+
+	Writer *out = fx_stream_out(map.output);
 	for (Batch batch; fx_read(in, &batch);)
 		map_batch(&map, &batch, out);
 	return fx_finish();

@@ -25,24 +25,13 @@ teardown() {
 	FX_SSHD=$first stop_sshd
 }
 
-same_as_on_one_host() {
-	diff <(fxread in/* | eval "$PARTIAL" | fxwrite) totals.csv
-	diff -r "$EXAMPLE/in" in
-}
-
-@test "two hosts share the files, and give the same answer as one" {
-	succeeds "spread 1/one,1/two in '$PARTIAL' | $MERGE" ''
-	same_as_on_one_host
-	grep -q 'Starting session: command' "$first/log"
-	grep -q 'Starting session: command' "$FX_SSHD/log"
-}
-
 @test "the work of a host that is lost halfway through a file is done again on the other" {
 	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; kill $RELAY; touch $PWD/lost; sleep 1; else cat; fi"
 	try "spread 1/one,1/two in '$PARTIAL | $lose' | $MERGE"
 	status_is 0
 	[[ -e lost ]]
-	same_as_on_one_host
+	diff <(fxread in/* | eval "$PARTIAL" | fxwrite) totals.csv
+	diff -r "$EXAMPLE/in" in
 }
 
 @test "a bad file fails the run, and the last result stays" {

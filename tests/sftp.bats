@@ -6,7 +6,7 @@ HEADER='path\tdestination\tsize\n'
 IN=sftp://partner/incoming
 
 setup_file() {
-	start_sshd -oRekeyLimit=1M
+	start_sshd
 	head -c 3000000 /dev/urandom >"$BATS_FILE_TMPDIR/big"
 }
 
@@ -24,9 +24,12 @@ setup() {
 
 teardown() {
 	stop_relay
+	[[ -z ${own_server-} ]] || stop_sshd
 }
 
 @test "files of any size go up and come down the same, across key changes, on both channels" {
+	start_sshd -oRekeyLimit=1M
+	own_server=yes
 	for channel in libssh2 OpenSSH; do
 		succeeds "fxship --to $IN/$channel/new/ big empty" \
 			"${HEADER}big\t$IN/$channel/new/big\t3000000\nempty\t$IN/$channel/new/empty\t0\n"

@@ -103,6 +103,7 @@ refuses() {
 @test "a first line that is no header is refused with the --skip that works" {
 	refuses 'Stock,March,,,\nsku,qty,a,b,c\nK1,4,1,2,3\n' 'in.csv:1: this line names only 2 of 5' '--skip 1'
 	refuses 'Stock, March\nsku,qty,bin\nK1,4,A\nK2,9,B\n' 'in.csv:2:' '--skip 1'
+	refuses 'Item,,Stock,\nsku,name,qty,bin\nK1,Oak,4,A\n' 'names only 2 of 4' '--skip 1'
 	refuses '\n \n' 'there is no header'
 }
 

@@ -94,6 +94,14 @@ fx_better_skip(const RowShape *rows, size_t nrows, size_t header)
 	return 0;
 }
 
+/* Whether a half-filled row stands above a full row of words, and that above numbers. */
+static bool
+spans_names(const RowShape *rows, size_t nrows, size_t ncols)
+{
+	return nrows > 2 && ncols > 2 && 3 * rows[0].filled <= 2 * ncols &&
+	       rows[1].filled == ncols && !rows[1].numeric && rows[2].numeric;
+}
+
 void
 fx_check_header(
     const char *path, const RowShape *rows, size_t nrows, size_t header, const ReadOptions *options)
@@ -108,7 +116,8 @@ fx_check_header(
 		       ": this may be a record, which --names would replace; add --no-header if it "
 		       "is, or --skip %" PRIu64 " --no-header if it is a header",
 		    path, names->line, names->line);
-	if (!options->names && 2 * names->filled < ncols) {
+	if (!options->names &&
+	    (2 * names->filled < ncols || spans_names(names, nrows - header, ncols))) {
 		uint64_t skip = fx_better_skip(rows, nrows, header);
 
 		if (skip > 0)

@@ -168,11 +168,13 @@ compare_trials(const Trial *a, const Trial *b)
 static Text
 first_line(Text text)
 {
-	size_t len = 0;
+	const char *lf = memchr(text.ptr, '\n', text.len);
+	const char *cr = memchr(text.ptr, '\r', lf ? (size_t)(lf - text.ptr) : text.len);
 
-	while (len < text.len && text.ptr[len] != '\n' && text.ptr[len] != '\r')
-		len++;
-	return fx_slice(text, 0, len);
+	return fx_slice(text, 0,
+	    cr   ? (size_t)(cr - text.ptr)
+	    : lf ? (size_t)(lf - text.ptr)
+	         : text.len);
 }
 
 /* Tries those of the separators that `where` holds. */
@@ -232,9 +234,10 @@ take_sample(Framer *framer)
 		sample.text.len = fx_min(sample.text.len, text.len);
 		sample.whole &= sample.text.len == text.len;
 	}
-	while (sample.text.len > 0 && text.ptr[sample.text.len - 1] != '\n' &&
-	       text.ptr[sample.text.len - 1] != '\r')
-		sample.text.len--;
+
+	const char *lf = memrchr(text.ptr, '\n', sample.text.len), *after = lf ? lf + 1 : text.ptr;
+	const char *cr = memrchr(after, '\r', sample.text.len - (size_t)(after - text.ptr));
+	sample.text.len = (size_t)((cr ? cr + 1 : after) - text.ptr);
 	return sample;
 }
 

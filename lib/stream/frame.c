@@ -279,6 +279,7 @@ fx_frame(Framer *framer)
 			mark_sound(framer, len, framer->sealed && len == rest.len);
 			count_lines(framer);
 			check_lengths(framer, len);
+			framer->window.greedy = framer->nrecords == 0;
 			if (framer->nrecords > 0)
 				return true;
 			framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;

@@ -86,9 +86,15 @@ scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *foun
 {
 	size_t n = 0;
 
-	for (size_t i = 0; i < nwords; i++, base += FX_WORD) {
-		list_bits(found + n, masks[i], base);
-		n += count_bits(masks[i]);
+	for (size_t i = 0; i < nwords;) {
+		size_t end = fx_min(i + 8, nwords);
+
+		if (end == i + 8 && equal(load((const char *)(masks + i)), 0) == UINT64_MAX)
+			i = end;
+		for (; i < end; i++) {
+			list_bits(found + n, masks[i], base + (uint32_t)i * FX_WORD);
+			n += count_bits(masks[i]);
+		}
 	}
 	return n;
 }
@@ -99,12 +105,14 @@ check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
 {
 	uint64_t valid;
 
-	for (uint64_t left = wide | (state->owed != 0); left; left &= left - 1) {
-		size_t at = stretch + FX_WORD * first_bit(left);
+	/* A character that runs on into a word that is all ASCII is cut short. */
+	state->wrong |= wide & 1 ? 0 : state->owed;
+	for (uint64_t left = wide; left; left &= left - 1) {
+		unsigned i = first_bit(left);
+		size_t at = stretch + FX_WORD * i;
 
 		check_utf8(load_from(text, at, &valid), text.ptr + at, state);
-		left |=
-		    (left & -left) << 1 & -(uint64_t)(state->owed != 0 && text.len - at > FX_WORD);
+		state->wrong |= ~wide >> 1 >> i & 1 ? state->owed : 0;
 	}
 }
 

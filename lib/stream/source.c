@@ -53,7 +53,7 @@ fx_source(int fd, const char *name)
 
 /*
  * The caller looks through the whole window after each call. So that a long record does not cost
- * its square, the window grows in proportion to what it holds, unless the source has gone quiet.
+ * its square, the window grows in proportion, unless a record has ended or the source is quiet.
  */
 bool
 fx_window_fill(Window *window)
@@ -61,18 +61,22 @@ fx_window_fill(Window *window)
 	Buffer *buf = &window->buf;
 	Source *source = window->source;
 	size_t held = buf->len - window->start;
-	size_t enough = held + (held < FX_BLOCK ? 1 : fx_min(held, LARGEST_READ));
+	size_t enough = held + (held < FX_BLOCK     ? 1
+	                           : window->greedy ? fx_min(held, LARGEST_READ)
+	                                            : LARGEST_READ);
 
 	if (window->start > 0)
 		memmove(buf->ptr, buf->ptr + window->start, held);
 	buf->len = held;
 	window->start = 0;
 	while (!window->ended) {
-		size_t got = source->read(source, fx_reserve(buf, FX_BLOCK), FX_BLOCK);
+		char *to = fx_reserve(buf, FX_BLOCK);
+		size_t got = source->read(source, to, FX_BLOCK);
 
 		buf->len += got;
 		window->ended = got == 0;
-		if (buf->len >= enough || !fx_source_ready(source, PATIENCE_MS))
+		if (buf->len >= enough || (!window->greedy && memchr(to, '\n', got)) ||
+		    !fx_source_ready(source, PATIENCE_MS))
 			break;
 	}
 	return buf->len > held;

@@ -144,7 +144,7 @@ sent_are() {
 	sql "CREATE ROLE exporter LOGIN PASSWORD \$p\$$password\$p\$ IN ROLE pg_read_all_data"
 	printf '%s\n' 'username;password;timestamp;timestamp_increment' "exporter;\"${password//\"/\"\"}\";;" >p.csv
 	for DB in postgresql:///staging odbc:DSN=staging; do
-		ASAN_OPTIONS=detect_leaks=0 strace -f --seccomp-bpf -s 999 -e trace=execve -o calls make >said 2>&1
+		strace -f --seccomp-bpf -s 999 -e trace=execve -o calls make >said 2>&1
 		make -n -p >>said
 		grep -q fxquery calls
 		run -1 grep hunter2 calls said

@@ -279,7 +279,7 @@ string_at(const Batch *batch, size_t row, size_t col)
 		return NULL;
 
 	char *string = fx_arena_bytes(batch->scratch, value.len + 1);
-	*fx_copy(string, value.ptr, value.len) = '\0';
+	*(char *)mempcpy(string, value.ptr, value.len) = '\0';
 	return string;
 }
 

@@ -32,9 +32,9 @@ fx_db_match_fields(const Target *target, Header header, const char *what)
 	for (size_t col = 0; col < header.ncols; col++) {
 		Text name = header.names[col];
 		size_t found = fx_find_column(names, name);
+		bool last_chance = fields.count == 0 && col + 1 == header.ncols;
 
-		if (found == FX_NONE && fx_db_is_origin_column(name) &&
-		    (fields.count > 0 || col + 1 < header.ncols))
+		if (found == FX_NONE && fx_db_is_origin_column(name) && !last_chance)
 			continue;
 		if (found == FX_NONE)
 			refuse_column(target, name, what);

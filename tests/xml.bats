@@ -156,7 +156,7 @@ declaration='<?xml version="1.0" encoding="UTF-8"?>\n'
 	fails 1 "{ echo '<r><i>'; yes '<a/>'; } | fxread -f xml --row i" 'limit of 65536'
 	export FX_MAX_RECORD=1M
 	fails 1 "{ echo '<r><i>'; yes; } | fxread -f xml --row i" FX_MAX_RECORD
-	fails 1 "{ echo '<r><i a=\"'; yes; } | fxread -f xml" FX_MAX_RECORD
+	fails 1 "{ echo '<r><i a=\"'; yes; } | fxread -f xml" 'input:1:' FX_MAX_RECORD
 	fails 1 "{ echo '<r><!--'; yes '>'; } | fxread -f xml --row i" FX_MAX_RECORD
 }
 

@@ -23,6 +23,7 @@ typedef struct {
 	bool unusual;    /* it has a DTD or is not UTF-8, so a piece cannot be parsed alone */
 	bool foreign_dtd;
 	Header entities;
+	uint64_t backlog_line; /* where the token that expat is in began */
 } Xml;
 
 static size_t
@@ -238,8 +239,13 @@ feed(Parser *parser, Text piece, bool last)
 		fx_die("%s:%" PRIu64 ": %s", flat->path, fx_line_at(&flat->place, offset),
 		    xml->expat.reason);
 	}
-	fx_end_piece(flat);
 	parser->backlog = fx_expat_backlog(&xml->expat);
+	if (parser->backlog <= piece.len)
+		xml->backlog_line = fx_line_at(&flat->place, piece.len - parser->backlog);
+	if (parser->backlog > flat->max_record)
+		fx_record_too_long(
+		    flat->path, xml->backlog_line, "a tag or comment may not be closed");
+	fx_end_piece(flat);
 	if (flat->level == flat->levels) /* nothing may follow the root */
 		flat->between = NULL;
 	if (!parser->ready)

@@ -16,17 +16,23 @@ offset_in_piece(Flattener *flat, bool end)
 }
 
 static Node *
+numbered_member(Json *json)
+{
+	char name[sizeof "c18446744073709551615"];
+
+	snprintf(name, sizeof name, "c%zu", ++json->container->count);
+	return fx_find_child(&json->flat, fx_text(name), false);
+}
+
+static inline Node *
 member_for_value(Json *json)
 {
 	Container *container = json->container;
-	char name[sizeof "c18446744073709551615"];
 
 	json->nevents++;
-	json->nvalues += container == json->containers;
-	if (container->kind != INNER_ARRAY)
-		return container->member;
-	snprintf(name, sizeof name, "c%zu", ++container->count);
-	return fx_find_child(&json->flat, fx_text(name), false);
+	if (container == json->containers)
+		json->nvalues++;
+	return container->kind == INNER_ARRAY ? numbered_member(json) : container->member;
 }
 
 static int

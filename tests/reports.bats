@@ -58,7 +58,7 @@ totals() {
 @test "blocks are told apart exactly as their regexes say" {
 	layout 'row a /^ab?c/' 'row b /^x{0}y\d$/' 'row c /^\w\.[^0-9]/' 'row d /^q|z$/' 'row e /^m(?#)*n+ /' \
 		'row f /^ \S/' 'row g /^..........................!/' row ' line 1-'
-	printf '%s\n' ac y1 y12 é.x a.1 a. az 'nn x' ' é' "$(printf %26s!)" "$(printf %27s!)" >a
+	printf '%s\n' ac y1 y12 é.x a.1 a. az 'nn x' ' é' "$(printf %27s !)" "$(printf %28s !)" >a
 	succeeds 'fxread -l l --with block -c _block a | paste -s' '_block\ta\tb\trow\tc\trow\trow\td\te\tf\tg\trow\n'
 }
 
@@ -212,4 +212,10 @@ totals() {
 @test "text that wraps for ever is refused" {
 	layout 'row /^R/' ' text 3- wrap'
 	fails 1 "{ echo R; yes '  more'; } | FX_MAX_RECORD=1M fxread -l l" ':1:' FX_MAX_RECORD
+}
+
+@test "a regex that runs away ends the run, even with --rejects" {
+	layout 'row /^(a+)+$/' ' a 1'
+	printf '%s!\n' "$(printf %060d 0 | tr 0 a)" >a
+	fails 1 'fxread -l l --rejects r a' 'a:1:' 'passed its limit'
 }

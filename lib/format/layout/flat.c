@@ -41,6 +41,9 @@ put_plain(Flat *in, const Line line)
 static void
 put_any(Flat *in, const Line *line)
 {
+	size_t limit =
+	    in->text.len + 4 * fx_max_record() + FX_MAX_COLUMNS; /* an escape takes up to 4 */
+
 	for (size_t i = 0; i < in->reader.header.ncols; i++) {
 		Text value = fx_cut(line, in->ranges[i].from, in->ranges[i].to);
 
@@ -48,6 +51,8 @@ put_any(Flat *in, const Line *line)
 			fx_put_value(&in->text, value);
 		else
 			fx_put_fields(&in->text, value);
+		if (in->text.len > limit)
+			fx_record_too_long(in->lines.path.ptr, line->number, "its fields overlap");
 	}
 }
 

@@ -12,7 +12,12 @@
 #include "format/layout/words.h"
 #include "value/regex.h"
 
-enum { FX_MAX_BLOCK_LINES = 1000, FX_MAX_POSITION = 16 << 20, FX_SIMPLE_WORDS = 4 };
+enum {
+	FX_MAX_BLOCKS = 1000,
+	FX_MAX_BLOCK_LINES = 1000,
+	FX_MAX_POSITION = 16 << 20,
+	FX_SIMPLE_WORDS = 4
+};
 
 typedef struct {
 	Place place;

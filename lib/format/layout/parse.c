@@ -52,6 +52,8 @@ lasting(Layout *layout, Text text)
 Block *
 fx_new_block(Layout *layout, BlockKind kind, Place place)
 {
+	if (layout->nblocks == FX_MAX_BLOCKS)
+		fx_layout_error(place, "there are more than %d blocks", FX_MAX_BLOCKS);
 	layout->blocks =
 	    fx_grow(layout->blocks, &layout->blocks_cap, layout->nblocks + 1, sizeof(Block));
 	layout->blocks[layout->nblocks] =

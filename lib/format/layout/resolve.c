@@ -154,6 +154,9 @@ resolve_fields(Layout *layout, Block *block)
 {
 	size_t nlines = 1;
 
+	if (block->repeats * block->nfields > FX_MAX_COLUMNS)
+		fx_layout_error(
+		    block->place, "there are more than %d fields across the line", FX_MAX_COLUMNS);
 	block->simple = block->repeats == 0;
 	if (block->repeats > 0)
 		block->across_column = find_column(layout, block,

@@ -55,14 +55,28 @@ fx_contents(const Buffer *buf)
 	return (Text){ buf->ptr ? buf->ptr : "", buf->len };
 }
 
+/* Through registers: unlike memcpy, its two sides may overlap, and unlike memmove it is inlined. */
+static inline void
+fx_copy_32(char *to, const char *from)
+{
+	char low __attribute__((vector_size(16))), high __attribute__((vector_size(16)));
+
+	memcpy(&low, from, 16);
+	memcpy(&high, from + 16, 16);
+	memcpy(to, &low, 16);
+	memcpy(to + 16, &high, 16);
+}
+
 /* A copy for short runs, which overshoots: both sides need FX_SLACK. Returns the end of the copy.
  */
 static inline char *
-fx_copy(char *restrict to, const char *restrict from, size_t len)
+fx_copy(char *to, const char *from, size_t len)
 {
-	memcpy(to, from, 32);
+	fx_copy_32(to, from);
 	if (__builtin_expect(len > 32, 0)) {
-		memcpy(to + 32, from + 32, 96);
+		fx_copy_32(to + 32, from + 32);
+		fx_copy_32(to + 64, from + 64);
+		fx_copy_32(to + 96, from + 96);
 		if (len > 128)
 			memcpy(to + 128, from + 128, len - 128);
 	}

@@ -9,9 +9,8 @@ enum { OPT_REGEX = FX_OPT_FIRST, OPT_ROWS, OPT_UNPIVOT };
 static const Command command = {
 	.name = "fxsplit",
 	.usage = "-k COL -d SEP NAME... | -k COL --regex RE | --unpivot COLS",
-	.summary =
-	    "Split a column into a new column for each NAME. A NAME of - drops its piece,\n"
-	    "and NAME+ takes the surplus.\n",
+	.summary = "Split a column into a new column for each NAME. A NAME of - drops its piece,\n"
+	           "and NAME+ takes the surplus.\n",
 	.examples = "  fxls in | fxsplit -k stem -d _ country+ date time\n"
 	            "  fxread log.csv | fxsplit -k ref --regex '(?<shop>\\w+)-(?<order>\\d+)'\n"
 	            "  fxread posts.csv | fxsplit -k tags -d ';' --rows\n"

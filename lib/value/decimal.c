@@ -84,8 +84,10 @@ shortened(Decimal number, int least)
 }
 
 int
-fx_compare_any_decimals(Decimal a, Decimal b)
+fx_compare_any_decimals(Units units, int scale, Units other_units, int other_scale)
 {
+	Decimal a = { units, scale }, b = { other_units, other_scale };
+
 	if ((a.units < 0) != (b.units < 0))
 		return a.units < 0 ? -1 : 1;
 

@@ -82,8 +82,15 @@ fx_parse_field_decimal(Text text, Decimal *number)
 	const uint64_t ones = 0x0101010101010101;
 	uint64_t word;
 
-	if (text.len - 1 >= sizeof word)
-		return fx_parse_short_decimal(text, number);
+	if (text.len - 1 >= sizeof word) {
+		Decimal longer; /* so that the caller's own need not be in memory */
+
+		if (!fx_parse_short_decimal(text, &longer))
+			return false;
+		number->units = (int64_t)longer.units;
+		number->scale = longer.scale;
+		return true;
+	}
 	memcpy(&word, text.ptr, sizeof word);
 
 	uint64_t negative = *text.ptr == '-';
@@ -166,16 +173,21 @@ fx_align_small(Decimal *a, Decimal *b)
 	return true;
 }
 
-int fx_compare_any_decimals(Decimal, Decimal);
+/* In parts, which travel in registers. */
+int fx_compare_any_decimals(Units, int scale, Units, int other_scale);
 const char *fx_add_any(Decimal, Decimal, Decimal *sum);
 const char *fx_multiply_any(Decimal, Decimal, Decimal *product);
 
 FX_HOT int
 fx_compare_decimals(Decimal a, Decimal b)
 {
-	if (a.scale != b.scale && !fx_align_small(&a, &b))
-		return fx_compare_any_decimals(a, b);
-	return (a.units > b.units) - (a.units < b.units);
+	if (!fx_align_small(&a, &b))
+		return fx_compare_any_decimals(a.units, a.scale, b.units, b.scale);
+
+	/* By halves, since compilers branch to compare 128 bits, and the outcome is a toss-up. */
+	Units difference = a.units - b.units;
+	int64_t high = (int64_t)(difference >> 64);
+	return (int)(high >> 63) | ((high | (int64_t)difference) != 0);
 }
 
 FX_HOT const char *

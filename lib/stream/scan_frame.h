@@ -226,11 +226,32 @@ mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 	}
 }
 
+/* Without separators, quotes or escapes, a word is marked with no regard to the one before. */
+static void
+mark_lines(Text text, Dialect dialect, Marks marks)
+{
+	for (size_t i = 0; i * FX_WORD < text.len; i++) {
+		const char *bytes = text.ptr + i * FX_WORD;
+		Word word = load(bytes);
+		uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
+		uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+		uint64_t ends = lf | (dialect.cr_is_text ? 0 : cr ^ crlf) |
+		                (dialect.form_feed ? equal(word, '\f') : 0);
+
+		marks.ends[i] = ends;
+		marks.drops[i] = crlf;
+		marks.escapes[i] = needing_escape(word) & ~(ends | crlf);
+		marks.separators[i] = marks.flaws[i] = 0;
+	}
+}
+
 static void
 scan_mark(Text text, const Dialect *dialect, Marks *marks)
 {
-	if (dialect->separator.len == 1 && dialect->quote && !dialect->escape && !dialect->padded &&
-	    !dialect->loose && !dialect->form_feed && !dialect->cr_is_text)
+	if (!dialect->separator.len && !dialect->quote && !dialect->escape && !dialect->loose)
+		mark_lines(text, *dialect, *marks);
+	else if (dialect->separator.len == 1 && dialect->quote && !dialect->escape &&
+	         !dialect->padded && !dialect->loose && !dialect->form_feed && !dialect->cr_is_text)
 		mark_words(text, *dialect, marks, true);
 	else
 		mark_words(text, *dialect, marks, false);

@@ -3,8 +3,12 @@
 
 #include "format/layout/readers.h"
 
+/* Neighbouring fields that lie within one word of a line's mask share a look at it. */
 typedef struct {
 	size_t from, to;
+	uint64_t mask; /* of the field in the word */
+	size_t word,
+	    count; /* in the first to share one: the position where it starts, and the fields */
 } Range;
 
 typedef struct {
@@ -24,16 +28,21 @@ typedef struct {
 
 /* The usual case, in which nothing need be asked about each field. */
 static void
-put_plain(Flat *in, const Line line)
+put_plain(Flat *in, const Line *line)
 {
 	const Range *range = in->ranges, *end = range + in->reader.header.ncols;
 	char *to = fx_reserve(&in->text, in->reader.header.ncols * FX_WORD);
 
-	for (; range < end; range++) {
-		Text value = fx_cut_narrow(&line, range->from, range->to);
+	while (range < end) {
+		const char *bytes = line->text.ptr + range->word;
+		uint64_t ink = fx_word_from(line->inked, line->bit + range->word);
 
-		to = fx_copy(to, value.ptr, value.len);
-		*to++ = '\t';
+		for (const Range *last = range + range->count; range < last; range++) {
+			Text value = fx_inked_part(bytes, ink & range->mask);
+
+			to = fx_copy(to, value.ptr, value.len);
+			*to++ = '\t';
+		}
 	}
 	in->text.len = (size_t)(to - in->text.ptr);
 }
@@ -105,7 +114,7 @@ read_flat(Reader *reader, Batch *batch)
 		if (line.odd || line.offsets || line.width < in->reach)
 			put_any(in, &line);
 		else
-			put_plain(in, line);
+			put_plain(in, &line);
 		fx_end_record(&in->text);
 		in->records[nrows++] = (uint32_t)record;
 	}
@@ -136,6 +145,21 @@ close_flat(Reader *reader)
 	free(in);
 }
 
+static void
+share_words(Range *ranges, size_t count)
+{
+	for (Range *range = ranges, *first = ranges; range < ranges + count; range++) {
+		if (range == ranges || range->from < first->word ||
+		    range->to - first->word >= FX_WORD) {
+			first = range;
+			first->word = range->from;
+		}
+		first->count++;
+		range->mask = ((UINT64_C(1) << (range->to - range->from)) - 1)
+		              << (range->from - first->word);
+	}
+}
+
 Reader *
 fx_read_flat(const Member *member, const ReadOptions *options)
 {
@@ -149,11 +173,13 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 	for (size_t i = 0; i < in->block->nfields; i++) {
 		const Field *field = &in->block->fields[i];
 
-		in->ranges[i] = (Range){ field->from, field->to };
+		in->ranges[i] = (Range){ .from = field->from, .to = field->to };
 		in->width = fx_max(in->width, field->to);
 		in->reach =
 		    fx_max(in->reach, field->to - field->from < FX_WORD ? field->to : FX_NONE);
 	}
+	if (in->reach != FX_NONE)
+		share_words(in->ranges, in->block->nfields);
 	fx_open_lines(&in->lines, member, options);
 	return &in->reader;
 }

@@ -96,6 +96,7 @@ fx_next_frame(Lines *lines)
 		return false;
 
 	Text frame = frame_of(lines);
+	const uint64_t *escapes = lines->raw.framer.marks.escapes;
 	size_t nwords = (frame.len + FX_WORD - 1) / FX_WORD;
 	uint64_t *masks =
 	    fx_grow(lines->classes.inked, &lines->classes_cap, 3 * nwords + 1, sizeof *masks);
@@ -103,7 +104,7 @@ fx_next_frame(Lines *lines)
 	lines->classes = (Classes){ masks, masks + nwords, masks + 2 * nwords };
 	fx_scanner()->classify(frame, lines->classes);
 	for (size_t i = 0; i < nwords; i++)
-		lines->classes.odd[i] |= lines->raw.framer.marks.escapes[i];
+		masks[2 * nwords + i] |= escapes[i];
 	lines->next_wide = next_bit(lines->classes.wide, 0, frame.len);
 	lines->next_odd = next_bit(lines->classes.odd, 0, frame.len);
 	lines->next_invalid = lines->next_wide < frame.len ? fx_valid_utf8(frame) : frame.len;

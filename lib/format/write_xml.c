@@ -294,8 +294,10 @@ fx_write_xml(Writer *out, Header header, const WriteOptions *options)
 	fx_free_header(&siblings);
 	fx_arena_free(&plan);
 
-	fx_appendf(&out->buf, "<?xml version=\"1.0\" encoding=\"%s\"?>",
-	    options->encoding ? options->encoding : "UTF-8");
+	/* iconv's //TRANSLIT and the like are no part of an encoding's name. */
+	const char *encoding = options->encoding ? options->encoding : "UTF-8";
+	fx_appendf(&out->buf, "<?xml version=\"1.0\" encoding=\"%.*s\"?>",
+	    (int)strcspn(encoding, "/"), encoding);
 	fx_append(&out->buf, xml->eol);
 	fx_appendf(&out->buf, "<%s>", xml->root);
 	fx_append(&out->buf, xml->eol);

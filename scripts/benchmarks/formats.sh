@@ -17,9 +17,10 @@ peer duckdb "duckdb -c \"COPY (FROM read_csv('$data/main.csv', $as_text)) TO '/d
 memory 32
 
 job json-out 2 'CSV to JSON, against zsv'
-fx 'fxread $data/main.csv | fxwrite -t json' "tr -d '\n'"
-# With --parser fast it leaves quoted values in their quotes.
-peer zsv 'zsv 2json --object --compact $data/main.csv' "tr -d '\n'"
+fx 'fxread $data/main.csv | fxwrite -t json'
+peer zsv 'zsv 2json --parser fast --object --compact $data/main.csv'
+# zsv leaves quoted values in their quotes, so the last column is not compared.
+answer "tr '{' '\n' | grep '^.id' | cut -d, -f1-9"
 memory 32
 
 job jsonl-in 2 'JSON lines to CSV'

@@ -34,7 +34,7 @@ static void
 explain(Expat *expat, Text piece)
 {
 	enum XML_Error error = XML_GetErrorCode(expat->parser);
-	Text rest = fx_slice(piece, fx_expat_offset(expat, false), piece.len);
+	Text near = fx_text_near(piece, fx_expat_offset(expat, false));
 	const char *words = XML_ErrorString(error), *hint = "";
 
 	if (error == XML_ERROR_NO_ELEMENTS || error == XML_ERROR_UNCLOSED_TOKEN) {
@@ -44,10 +44,10 @@ explain(Expat *expat, Text piece)
 	if (error == XML_ERROR_AMPLIFICATION_LIMIT_BREACH)
 		words = "its entities grow past the limit of 100 times its size";
 	else if (error == XML_ERROR_UNKNOWN_ENCODING || error == XML_ERROR_INCORRECT_ENCODING ||
-	         (error == XML_ERROR_INVALID_TOKEN && rest.len > 0 && fx_valid_utf8(rest) == 0))
+	         (error == XML_ERROR_INVALID_TOKEN && fx_valid_utf8(near) < near.len))
 		hint = "; name its encoding, as in --encoding windows-1252";
-	snprintf(expat->reason, sizeof expat->reason, "bad XML near %s: %s%s",
-	    fx_show(fx_text_near(piece, piece.len - rest.len)), words, hint);
+	snprintf(expat->reason, sizeof expat->reason, "bad XML near %s: %s%s", fx_show(near), words,
+	    hint);
 }
 
 bool

@@ -205,8 +205,9 @@ find_contenders(Top *top, const Text *keys, size_t nrows)
 static inline __attribute__((always_inline)) void
 fetch_worst(const Top *top, const Group *group)
 {
-	fx_prefetch(top->items.ptr + group->worst.item.offset, 3);
-	if (top->places > 1)
+	if (group->worst.arrival > 0)
+		fx_prefetch(top->items.ptr + group->worst.item.offset, 3);
+	if (heap_size(top, group) > 1)
 		fx_prefetch(top->heaps.ptr + group->others.offset, 2);
 }
 

@@ -9,6 +9,8 @@ input many-orders.txt 'awk -f $root/scripts/benchmarks/orders.awk -v accounts=12
 
 widths=id:8,key:8,file:28,status:5,day:11,shipped:11,qty:4,amount:10,name:16,note:33
 cuts=1-8,9-16,17-44,45-49,50-60,61-71,72-75,76-85,86-101,102-134
+input ledger.fx "fxread -w $widths \$data/ledger.dat"
+input ledger.ebcdic 'tr -d "\n" <$data/ledger.dat | iconv -t cp037'
 unpadded="sed 's/ *, */,/g; s/ *\$//'"
 
 job fixed-width 5 'fixed-width records to CSV'
@@ -19,6 +21,19 @@ peer 'mawk (no trimming)' "mawk -v OFS=, '{ print substr(\$0, 1, 8), substr(\$0,
 	substr(\$0, 17, 28), substr(\$0, 45, 5), substr(\$0, 50, 11), substr(\$0, 61, 11),
 	substr(\$0, 72, 4), substr(\$0, 76, 10), substr(\$0, 86, 16), substr(\$0, 102, 33) }' \
 	\$data/ledger.dat" "$unpadded"
+memory 64
+
+job ebcdic 1 'EBCDIC records without line ends to CSV'
+fx "fxread -l <(printf '%s\n' 'format fixed' 'encoding cp037' 'record-length 134' row \\
+	' id 1-8' ' status 45-49' ' amount 76-85') \$data/ledger.ebcdic | fxwrite --no-header"
+peer 'dd (no trimming)' 'dd if=$data/ledger.ebcdic bs=1M cbs=134 conv=ascii status=none |
+	cut -c 1-8,45-49,76-85 --output-delimiter ,' "$unpadded"
+memory 64
+
+job write-fixed 1 'a stream to fixed-width records'
+fx "fxwrite -w $widths <\$data/ledger.fx"
+peer mawk "mawk -F '\t' 'NR > 1 { printf \"%-8s%-8s%-28s%-5s%-11s%-11s%-4s%-10s%-16s%-33s\\n\",
+	\$1, \$2, \$3, \$4, \$5, \$6, \$7, \$8, \$9, \$10 }' \$data/ledger.fx"
 memory 64
 
 orders=$root/scripts/examples/printed-reports/orders.layout

@@ -16,11 +16,24 @@ static const Command command = {
 typedef struct {
 	ReadOptions options;
 	Gather *gather;
-	Progress done;
 } Run;
 
+static Progress done; /* of the files before this one */
+static Input *input;
+
 static void
-read_records(Run *run, const Input *input, const Member *member)
+show_progress(void)
+{
+	Progress now = done;
+
+	if (input) {
+		now.bytes += fx_input_position(input);
+		fx_progress(now);
+	}
+}
+
+static void
+read_records(Run *run, const Member *member)
 {
 	const ReadOptions *options = &run->options;
 	Reader *reader =
@@ -28,12 +41,9 @@ read_records(Run *run, const Input *input, const Member *member)
 
 	fx_gather_member(run->gather, member, reader);
 	for (Batch batch; fx_read(reader, &batch);) {
-		Progress now = run->done;
-
 		fx_gather_batch(run->gather, reader, &batch);
 		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != NULL);
-		now.bytes += fx_input_position(input);
-		fx_progress(now);
+		show_progress();
 	}
 	reader->close(reader);
 }
@@ -41,18 +51,18 @@ read_records(Run *run, const Input *input, const Member *member)
 static void
 read_file(Run *run, const char *path)
 {
-	Input *input = fx_input_open(path, run->options.input);
-
+	input = fx_input_open(path, run->options.input);
 	for (Member member; fx_input_next(input, &member);)
 		if (run->options.describe)
 			fx_describe(&member, &run->options, fx_stdout());
 		else if (run->options.explain)
 			fx_explain(&member, &run->options, fx_stdout());
 		else
-			read_records(run, input, &member);
-	run->done.bytes += fx_input_position(input);
-	run->done.files++;
+			read_records(run, &member);
+	done.bytes += fx_input_position(input);
+	done.files++;
 	fx_input_close(input);
+	input = NULL;
 }
 
 static void
@@ -112,7 +122,8 @@ main(int argc, char **argv)
 		fx_not_a_stream();
 	else
 		run.gather = fx_gather(&run.options);
-	run.done.total_files = argc - optind > 1 ? (uint64_t)(argc - optind) : 0;
+	fx_progress_while_reading(show_progress);
+	done.total_files = argc - optind > 1 ? (uint64_t)(argc - optind) : 0;
 	if (run.options.paths)
 		read_listed_files(&run);
 	else if (optind == argc)

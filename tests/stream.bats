@@ -111,3 +111,9 @@ on_terminal() {
 		FX_SIMD=$simd fxwrite --eol crlf <plain.fx | tail -n +2 | cmp - <(tail -n +2 t.csv)
 	done
 }
+
+@test "work that outlasts a second shows progress on a terminal, and clears it" {
+	local slow='{ echo a,b; for n in {1..8}; do echo $n,x; sleep 0.2; done; } | fxread >out'
+	[[ $(on_terminal "bash -c '$slow'") == *'fxread:  0.0 kB'*$'\r\033[K' ]]
+	succeeds "$slow" ''
+}

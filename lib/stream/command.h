@@ -81,6 +81,7 @@ typedef struct {
 } Progress;
 
 void fx_progress(Progress);
+void fx_progress_while_reading(void (*show)(void)); /* called whenever a Window is filled */
 void fx_progress_clear(void);
 double fx_seconds(void); /* on a clock that never goes back */
 

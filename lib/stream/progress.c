@@ -4,12 +4,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "stream/internal.h"
 #include "stream/stream.h"
 
 #define ERASE_LINE "\r\033[K"
 
 static const double quiet_seconds = 1, redraw_seconds = 0.2;
 static atomic_bool drawn;
+static void (*show_reading)(void);
 
 double
 fx_seconds(void)
@@ -91,6 +93,19 @@ fx_progress(Progress done)
 		due = now + redraw_seconds;
 		draw(done, now - started);
 	}
+}
+
+void
+fx_progress_while_reading(void (*show)(void))
+{
+	show_reading = show;
+}
+
+void
+fx_note_reading(void)
+{
+	if (fx_on_main_thread() && show_reading)
+		show_reading();
 }
 
 void

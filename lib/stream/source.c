@@ -65,6 +65,7 @@ fx_window_fill(Window *window)
 	                           : window->greedy ? fx_min(held, LARGEST_READ)
 	                                            : LARGEST_READ);
 
+	fx_note_reading();
 	if (window->start > 0)
 		memmove(buf->ptr, buf->ptr + window->start, held);
 	buf->len = held;

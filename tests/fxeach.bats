@@ -36,6 +36,17 @@ teardown() {
 		'1 [a\tb]\n2 []\n' 'fxeach: 2 done, 0 failed\n'
 }
 
+@test "a field outranks an inherited variable, and is not left for the next record" {
+	runs 0 "printf 'n\n1\n\n' | fx_n=0 fxeach 'echo \$fx_n; env | grep ^fx_n='" \
+		'1\nfx_n=1\n\nfx_n=\n' 'fxeach: 2 done, 0 failed\n'
+}
+
+@test "a file is unlocked when its job ends, though the run goes on" {
+	drop a b
+	runs 0 "fxls in | fxeach --settle 0 --failed failed 'flock -n in/a echo \$fx_name || true'" \
+		'b\n' 'fxeach: 2 done, 0 failed\n'
+}
+
 @test "a script stops at its first failure, in a pipeline too, and the others still run" {
 	runs 1 "printf 'n\n1\n2\n3\n' | fxeach 'test \$fx_n != 2 | cat; echo \$fx_n'" '1\n3\n' \
 		'fxeach: record 2: the script failed with status 1\nfxeach: 2 done, 1 failed\n'
@@ -131,7 +142,9 @@ teardown() {
 
 @test "a file is not moved into the folder that it is in" {
 	drop a
-	fails 1 'fxls in | fxeach --settle 0 --done in/. true' 'in/a: it is in in/. already'
+	fails 1 "fxls in | fxeach --settle 0 --done in/. 'echo ran'" 'in/a: it is in in/. already'
+	stdout_is ''
+	fails 1 'fxls in | fxeach --settle 0 --failed in/. false' 'in/a: it is in in/. already'
 	files_are in/a
 }
 

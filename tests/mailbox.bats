@@ -76,3 +76,19 @@ setup() {
 	fails 1 "fxls local | fxeach --done $url/done 'echo ran'" 'local is local'
 	stdout_is ''
 }
+
+@test "a file on a server is not renamed within the folder that it is in, nor run again there" {
+	touch "$box/a"
+	fails 1 "fxls $url | fxeach --settle 0 --done $url/. 'echo ran'" "$url/a: it is in $url/. already"
+	stdout_is ''
+	fails 1 "fxship --to in/ --done $url/ $url/a" "$url/a: it is in $url/ already"
+	succeeds "ls $box" 'a\n'
+}
+
+@test "fxeach logs in once for all of a server's files" {
+	touch "$box"/{1..5}
+	fxls "$url" >list.fx
+	before=$(grep -c ^Accepted "$FX_SSHD/log")
+	fxeach --settle 0 --done "$url/done" true <list.fx
+	succeeds "ls $box/done; grep -c ^Accepted $FX_SSHD/log" "1\n2\n3\n4\n5\n$((before + 1))\n"
+}

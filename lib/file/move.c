@@ -197,9 +197,8 @@ move_across_devices(const Claim *claim, const char *folder, const char *name)
 	return copied && fx_remove_claimed(claim);
 }
 
-/* Else it would be renamed, and taken again, without end. */
-static bool
-check_elsewhere(const Claim *claim, const char *folder)
+bool
+fx_check_outside(const Claim *claim, const char *folder)
 {
 	char *own = fx_folder_of(claim->path);
 	struct stat from, to;
@@ -217,7 +216,7 @@ fx_put_away(const Claim *claim, const char *folder)
 {
 	const char *name = fx_path_parts(fx_text(claim->path)).name.ptr;
 
-	if (!check_unchanged(claim) || !check_elsewhere(claim, folder))
+	if (!check_unchanged(claim) || !fx_check_outside(claim, folder))
 		return false;
 	if (!fx_make_folders(folder, NULL))
 		return cannot_move(claim, folder);

@@ -27,6 +27,9 @@ void fx_release(Claim *);
 bool fx_same_version(const struct stat *, const struct stat *); /* inode, size and time */
 bool fx_claim_unchanged(const Claim *);                         /* and still under its name */
 
+/* False, having said why, if it is in the folder: it would be renamed and taken without end. */
+bool fx_check_outside(const Claim *, const char *folder);
+
 /*
  * Each says why, and returns false, if the file has changed or cannot be moved. The folder is
  * created, and a name that is taken is numbered. Across devices, fx_put_away commits any Outputs.

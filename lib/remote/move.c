@@ -45,16 +45,38 @@ fx_remote_make_folders(Place folder)
 	return result;
 }
 
-Place
-fx_remote_folder_for(Place source, const char *option, const char *folder)
+char *
+fx_remote_real_path(Sftp *sftp, const char *path)
 {
-	Place place = fx_is_url(folder) ? fx_parse_url(folder) : (Place){ 0 };
+	Answer answer = { 0 };
+	Attributes attributes;
+	Text name;
 
-	if (!place.server || fx_server_identity(place.server) != fx_server_identity(source.server))
-		fx_usage("%s: %s must name a folder on the same server, such as %s/~/done/",
-		    fx_url(source), option, source.server->host.label);
-	place.server = source.server;
-	return place;
+	fx_sftp_ask(sftp, &answer, SFTP_REALPATH, path);
+
+	Wire names = fx_sftp_names(&answer);
+	bool told = answer.status == SFTP_OK && fx_sftp_next_name(&names, &name, &attributes);
+	char *real = fx_string(told ? name : fx_text(path));
+	fx_clear_answer(&answer);
+	return real;
+}
+
+RemoteResult
+fx_remote_check_outside(Place file, Place folder)
+{
+	Sftp *sftp = &file.server->sftp;
+	char *parent = fx_remote_parent(file.path), *url = fx_url(folder);
+	char *from = fx_remote_real_path(sftp, parent),
+	     *to = fx_remote_real_path(sftp, folder.path);
+	RemoteResult result = FX_REMOTE_OK;
+
+	if (strcmp(from, to) == 0)
+		result = fx_refused(file, "it is in %s already; name another folder", url);
+	free(parent);
+	free(url);
+	free(from);
+	free(to);
+	return result;
 }
 
 typedef struct {
@@ -160,6 +182,10 @@ move_alone(Moves *all, Move *move)
 {
 	const char *path = move->file->place.path;
 
+	if (fx_remote_check_outside(move->file->place, *all->folder) != FX_REMOTE_OK) {
+		settle(all, move, FX_REMOTE_REFUSED);
+		return;
+	}
 	for (unsigned n = 1; (n = find_free_number(all, move, n)) < MOST_CLASHES; n++) {
 		if (!(move->target = reserve(all, numbered_target(all, move, n))))
 			continue;

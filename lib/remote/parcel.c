@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "file/path.h"
+#include "remote/intake.h"
 #include "remote/server.h"
 
 Parcel *
@@ -237,11 +238,7 @@ fx_check_done_folder(const Parcels *all, const char *folder)
 		fx_usage("--done needs the name of a folder");
 	for (size_t i = 0; i < all->count;
 	     i += fx_count_on_one_server(all->remote + i, all->count - i))
-		if (all->remote[i].place.server)
-			free(fx_remote_folder_for(all->remote[i].place, "--done", folder).path);
-		else if (fx_is_url(folder))
-			fx_usage("%s: --done must name a local folder for a local file",
-			    all->at[i].path);
+		fx_check_folder_for(all->at[i].path, all->remote[i].place.server, "--done", folder);
 }
 
 static bool
@@ -252,18 +249,6 @@ put_local_away(const Parcel *parcel, const char *folder)
 	return folder ? fx_put_away(&parcel->claim, folder) : fx_remove_claimed(&parcel->claim);
 }
 
-static bool
-put_remote_away(const RemoteFile *files, size_t count, const char *folder)
-{
-	Place place = folder ? fx_remote_folder_for(files->place, "--done", folder) : (Place){ 0 };
-	bool moved = fx_remote_put_away(files, count, folder ? &place : NULL) == FX_REMOTE_OK;
-
-	if (!moved)
-		fx_notice("%s", fx_remote_problem());
-	free(place.path);
-	return moved;
-}
-
 bool
 fx_put_parcels_away(Parcels *all, const char *folder)
 {
@@ -272,7 +257,7 @@ fx_put_parcels_away(Parcels *all, const char *folder)
 	for (size_t i = 0, n = 1; i < all->count; i += n, n = 1)
 		if (all->remote[i].place.server) {
 			n = fx_count_on_one_server(all->remote + i, all->count - i);
-			moved &= put_remote_away(all->remote + i, n, folder);
+			moved &= fx_put_remote_away(all->remote + i, n, folder);
 		} else {
 			moved &= put_local_away(&all->at[i], folder);
 		}

@@ -73,9 +73,6 @@ void fx_remote_unlock(Place);
 /* A setting for a child's environment, which lets the child lock the same file. Free it. */
 char *fx_share_remote_lock(Place);
 
-/* The folder that `option`, such as --done, names for a source: a URL on its server, else fatal. */
-Place fx_remote_folder_for(Place source, const char *option, const char *folder);
-
 /*
  * Moves files of one server into a folder on it, which is created; or with NULL, removes them. A
  * clashing name is numbered. One whose size or time has changed stays, and the result is REFUSED.

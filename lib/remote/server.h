@@ -34,6 +34,8 @@ RemoteResult fx_refused(Place, const char *fmt, ...) FX_PRINTF(2);
 
 RemoteFile fx_remote_file(Place, Attributes);
 char *fx_remote_parent(const char *path);
+char *fx_remote_real_path(Sftp *, const char *path); /* as it is, if the server will not say */
+RemoteResult fx_remote_check_outside(Place file, Place folder); /* as fx_check_outside does */
 RemoteResult fx_remote_make_folders(Place);
 size_t fx_count_on_one_server(
     const RemoteFile *, size_t count); /* the first, and those straight after it */

@@ -49,23 +49,6 @@ remove_drafts(void)
 	fx_sftp_await_all(all->sftp);
 }
 
-/* Gives the path as it is if the server will not say. */
-static char *
-real_path(Sftp *sftp, const char *path)
-{
-	Answer answer = { 0 };
-	Attributes attributes;
-	Text name;
-
-	fx_sftp_ask(sftp, &answer, SFTP_REALPATH, path);
-
-	Wire names = fx_sftp_names(&answer);
-	bool told = answer.status == SFTP_OK && fx_sftp_next_name(&names, &name, &attributes);
-	char *real = fx_string(told ? name : fx_text(path));
-	fx_clear_answer(&answer);
-	return real;
-}
-
 bool
 fx_remote_same_file(Place a, Place b)
 {
@@ -73,7 +56,8 @@ fx_remote_same_file(Place a, Place b)
 		return false;
 
 	Sftp *sftp = fx_connect(a.server);
-	char *real_a = real_path(sftp, a.path), *real_b = real_path(sftp, b.path);
+	char *real_a = fx_remote_real_path(sftp, a.path),
+	     *real_b = fx_remote_real_path(sftp, b.path);
 	bool same = strcmp(real_a, real_b) == 0;
 	if (!sftp->channel)
 		fx_die("%s: %s", a.server->host.label, sftp->fault);
@@ -90,7 +74,8 @@ name_draft(Uploads *all, Draft *draft, uint64_t token)
 
 	free(draft->target);
 	free(draft->path);
-	draft->target = is_link ? real_path(all->sftp, place.path) : fx_string(fx_text(place.path));
+	draft->target =
+	    is_link ? fx_remote_real_path(all->sftp, place.path) : fx_string(fx_text(place.path));
 	if (is_link)
 		fx_sftp_ask(all->sftp, &draft->old, SFTP_STAT, draft->target);
 

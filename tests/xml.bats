@@ -171,6 +171,7 @@ declaration='<?xml version="1.0" encoding="UTF-8"?>\n'
 	FX_THREADS=1 fxread --row g/i --with line in.xml >one.fx
 	FX_THREADS=3 fxread --row g/i --with line in.xml | cmp - one.fx
 	succeeds 'cut -f1 one.fx | uniq -c | xargs' '1 n 24999 0 25001 25000 10002 50000\n'
+	succeeds "grep -m 1 -P '^0\\t9000\\t' one.fx | cut -f6" '69003\n'
 	sed -i '110000s/$/<x>/' in.xml
 	fails 1 'FX_THREADS=3 fxread --row g/i in.xml' 'in.xml:110004: bad XML'
 }

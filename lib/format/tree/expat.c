@@ -11,6 +11,9 @@ fx_start_expat(Expat *expat, const char *encoding, Handlers handlers, void *stat
 	*expat = (Expat){ .parser = XML_ParserCreate(encoding) };
 	if (!expat->parser)
 		fx_die("out of memory");
+	/* Handlers must be called for a piece while it is at hand. Pieces grow to bound the cost.
+	 */
+	XML_SetReparseDeferralEnabled(expat->parser, false);
 	XML_SetUserData(expat->parser, state);
 	XML_SetElementHandler(expat->parser, handlers.start, handlers.end);
 	XML_SetCharacterDataHandler(expat->parser, handlers.text);
@@ -90,13 +93,11 @@ fx_expat_offset(const Expat *expat, bool end)
 }
 
 size_t
-fx_expat_backlog(Expat *expat)
+fx_expat_backlog(const Expat *expat)
 {
 	XML_Index parsed = XML_GetCurrentByteIndex(expat->parser);
 
-	if (parsed >= 0) /* else expat has put off looking at the piece */
-		expat->parsed = parsed;
-	return (size_t)(expat->base - expat->parsed) + expat->len;
+	return (size_t)(expat->base - (parsed > 0 ? parsed : 0)) + expat->len;
 }
 
 static bool

@@ -11,8 +11,7 @@ typedef struct {
 	XML_Parser parser;
 	XML_Index base; /* of the piece, in all that has been fed */
 	size_t len;     /* of the piece */
-	XML_Index parsed;
-	bool stopped; /* a few more handlers may yet be called */
+	bool stopped;   /* a few more handlers may yet be called */
 	char reason[400];
 } Expat;
 
@@ -30,7 +29,7 @@ void fx_stop_expat(Expat *, const char *fmt, ...) FX_PRINTF(2);
 bool fx_feed_elements(Expat *, Text piece);
 
 size_t fx_expat_offset(const Expat *, bool end); /* in the piece, of what a handler was given */
-size_t fx_expat_backlog(Expat *);                /* bytes of a token that is not yet whole */
+size_t fx_expat_backlog(const Expat *);          /* bytes of a token that is not yet whole */
 
 /* Before the last element with this name, which may be empty for any; else after the last tag. */
 size_t fx_cut_before(Text held, Text name);

@@ -1,13 +1,9 @@
 #include <stdlib.h>
 
-#include <isa-l/crc.h>
-
-#include "file/archive.h"
-#include "file/gzip.h"
 #include "file/output.h"
 #include "file/path.h"
 #include "file/template.h"
-#include "remote/parcel.h"
+#include "remote/deliver.h"
 
 enum {
 	OPT_TO = FX_OPT_FIRST,
@@ -52,22 +48,15 @@ static struct {
 	bool gzip, move, in_place;
 } options;
 
-static Place destination; /* with no server, a local path */
-
-/* The archive passes through here as it is written and as it is delivered, and must be the same. */
-typedef struct {
-	Sink sink;
-	Sink *to;
-	uint32_t crc;
-} Checksum;
-
+/* The sources, and what --to comes to for the archive if there is one. */
 typedef struct {
 	Parcels parcels;
-	uint64_t *sizes;         /* as delivered */
-	const Checksum *written; /* if the one parcel is the archive */
-} Delivery;
+	Template template;
+	Buffer dest;
+	char *archive_dest;
+} Order;
 
-static const bool never = false;
+static Place destination; /* with no server, a local path */
 
 static const char *
 archive_path(void)
@@ -141,8 +130,7 @@ check_options(void)
 	}
 }
 
-/* A name from a server that is not UTF-8 is kept on a server, and elsewhere spelled as in its URL.
- */
+/* A name that is not UTF-8 is kept on a server, and elsewhere spelled as in its URL. */
 static char *
 usable_name(const char *name, bool for_server, const char *suffix)
 {
@@ -167,14 +155,6 @@ target_for(const char *dest, const char *name)
 	free(usable);
 	return target;
 }
-
-/* The sources, and what --to comes to for the archive if there is one. */
-typedef struct {
-	Parcels parcels;
-	Template template;
-	Buffer dest;
-	char *archive_dest;
-} Order;
 
 static void
 add_source(Order *order, Text path, const Batch *batch, size_t row)
@@ -228,150 +208,6 @@ read_stream(Order *order)
 	return any;
 }
 
-static char *
-shown_target(const Parcel *parcel)
-{
-	return destination.server ? fx_url((Place){ destination.server, parcel->target })
-	                          : fx_string(fx_text(parcel->target));
-}
-
-static int
-compare_targets(const void *left, const void *right)
-{
-	const Parcel *a = *(Parcel *const *)left, *b = *(Parcel *const *)right;
-	int order = strcmp(a->target, b->target);
-
-	return order ? order : (a > b) - (a < b);
-}
-
-static void
-check_targets_differ(const Parcels *all)
-{
-	const Parcel **sorted = fx_alloc(all->count, sizeof *sorted);
-
-	for (size_t i = 0; i < all->count; i++)
-		sorted[i] = &all->at[i];
-	qsort(sorted, all->count, sizeof *sorted, compare_targets);
-	for (size_t i = 1; i < all->count; i++) {
-		const Parcel *a = sorted[i - 1], *b = sorted[i];
-
-		if (strcmp(a->target, b->target) != 0)
-			continue;
-		if (archive_path())
-			fx_die("%s and %s would both be %s in %s", a->path, b->path, a->target,
-			    archive_path());
-		fx_die("%s and %s would both go to %s; end --to with /, or put a {column} in it",
-		    a->path, b->path, shown_target(a));
-	}
-	free(sorted);
-}
-
-static bool
-is_local_file(const Parcels *all, size_t i, const char *path)
-{
-	struct stat st;
-
-	return !all->remote[i].place.server && stat(path, &st) == 0 &&
-	       fx_same_version(&st, &all->at[i].claim.seen);
-}
-
-/* On a server this costs round trips, so it is asked only where the answer could save the file. */
-static void
-check_not_onto_itself(const Parcels *all, size_t i)
-{
-	Place source = all->remote[i].place, target = { destination.server, all->at[i].target };
-	bool same = target.server ? source.server && (sources_go() || options.in_place) &&
-	                                fx_remote_same_file(source, target)
-	                          : is_local_file(all, i, target.path);
-
-	if (same)
-		fx_die("%s: it is its own destination", all->at[i].path);
-}
-
-static void
-write_checked(Sink *sink, Text text)
-{
-	Checksum *sum = (Checksum *)sink;
-
-	sum->crc = crc32_gzip_refl(sum->crc, (const uint8_t *)text.ptr, text.len);
-	sum->to->write(sum->to, text);
-}
-
-/* Returns its size. */
-static uint64_t
-bundle(Parcels *all, Checksum *sum)
-{
-	const char *path = archive_path();
-	Output *out = fx_output_open(path);
-
-	*sum = (Checksum){ { write_checked }, fx_output_sink(out), 0 };
-
-	Archive *archive =
-	    options.zip ? fx_zip_open(&sum->sink, path) : fx_tar_open(&sum->sink, path);
-	for (size_t i = 0; i < all->count; i++) {
-		const Parcel *parcel = &all->at[i];
-		ArchiveMember member = { parcel->target, (int64_t)parcel->size, parcel->modified,
-			parcel->mode };
-
-		if (is_local_file(all, i, path))
-			fx_die("%s: it is the archive itself; leave it out", parcel->path);
-		fx_copy_parcel(all, i, archive->add(archive, member), &never);
-	}
-	archive->finish(archive);
-	fx_outputs_commit();
-	return fx_output_size(out);
-}
-
-static void
-fill(void *context, size_t i, Sink *to, const bool *futile)
-{
-	Delivery *delivery = context;
-	Checksum sent = { { write_checked }, to, 0 };
-	Sink *sink = options.gzip ? fx_gzip_open(to) : delivery->written ? &sent.sink : to;
-
-	fx_copy_parcel(&delivery->parcels, i, sink, futile);
-	if (options.gzip)
-		fx_gzip_finish(sink);
-	if (delivery->written && !*futile && sent.crc != delivery->written->crc)
-		fx_die(
-		    "%s: another run has replaced it; give each its own archive", archive_path());
-}
-
-static void
-deliver_locally(Delivery *delivery)
-{
-	for (size_t i = 0; i < delivery->parcels.count; i++) {
-		const Parcel *parcel = &delivery->parcels.at[i];
-		struct stat st;
-
-		if (i == 0 && stat(parcel->target, &st) == 0 && S_ISDIR(st.st_mode))
-			fx_die(
-			    "%s: it is a folder; end it with / to deliver into it", parcel->target);
-
-		Output *out = fx_output_open(parcel->target);
-		fx_output_set_mode(out, parcel->mode);
-		fill(delivery, i, fx_output_sink(out), &never);
-		delivery->sizes[i] = fx_output_size(out);
-	}
-	fx_outputs_commit();
-}
-
-static void
-deliver_to_server(Delivery *delivery)
-{
-	const Parcels *all = &delivery->parcels;
-	Upload *uploads = fx_alloc(all->count, sizeof *uploads);
-
-	for (size_t i = 0; i < all->count; i++)
-		uploads[i] =
-		    (Upload){ { destination.server, all->at[i].target }, .mode = all->at[i].mode };
-	fx_upload(
-	    uploads, all->count, (UploadPlan){ fill, delivery, options.in_place, sources_go() });
-	for (size_t i = 0; i < all->count; i++)
-		delivery->sizes[i] = uploads[i].size;
-	free(uploads);
-}
-
 static void
 put_receipt(Buffer *receipts, const char *path, const char *target, uint64_t size)
 {
@@ -382,41 +218,34 @@ put_receipt(Buffer *receipts, const char *path, const char *target, uint64_t siz
 }
 
 static void
-deliver(const Parcels *all, const Checksum *written, Buffer *receipts)
+deliver(Parcels *all, const Bundle *bundle, Buffer *receipts)
 {
-	Delivery delivery = { *all, fx_alloc(all->count, sizeof(uint64_t)), written };
-
-	for (size_t i = 0; i < all->count; i++)
-		check_not_onto_itself(all, i);
-	if (destination.server)
-		deliver_to_server(&delivery);
-	else
-		deliver_locally(&delivery);
+	fx_deliver(all,
+	    (Shipping){ destination.server, options.gzip, options.in_place, sources_go(), bundle });
 	for (size_t i = 0; i < all->count; i++) {
-		char *target = shown_target(&all->at[i]);
+		char *target = fx_shown_target(&all->at[i], destination.server);
 
-		put_receipt(receipts, all->at[i].path, target, delivery.sizes[i]);
+		put_receipt(receipts, all->at[i].path, target, all->at[i].delivered);
 		free(target);
 	}
-	free(delivery.sizes);
 }
 
 static void
 deliver_as_archive(Order *order, Buffer *receipts)
 {
-	Checksum written;
-	uint64_t size = bundle(&order->parcels, &written);
+	Bundle bundle =
+	    fx_bundle(&order->parcels, archive_path(), options.zip ? fx_zip_open : fx_tar_open);
 	Parcels archive = { 0 };
 
 	if (!options.to) {
-		put_receipt(receipts, archive_path(), archive_path(), size);
+		put_receipt(receipts, archive_path(), archive_path(), bundle.size);
 		return;
 	}
 
 	Parcel *parcel = fx_add_parcel(&archive, fx_text(archive_path()));
 	parcel->target = target_for(order->archive_dest, parcel->name);
 	fx_take_parcels(&archive, false, false);
-	deliver(&archive, &written, receipts);
+	deliver(&archive, &bundle, receipts);
 	fx_free_parcels(&archive);
 }
 
@@ -428,7 +257,7 @@ ship(Order *order, bool listed)
 	Buffer receipts = { 0 };
 
 	fx_append(&receipts, FX_TEXT("path\tdestination\tsize\n"));
-	check_targets_differ(all);
+	fx_check_targets_differ(all, destination.server, archive_path());
 	if (options.done)
 		fx_check_done_folder(all, options.done);
 	if (sources_go())

@@ -191,3 +191,14 @@ setup() {
 		(($(<peak) < 64 * 1024))
 	done
 }
+
+@test "the copy of a private file is private from its first byte, and a read-only one stays so" {
+	mkdir private out && tee private/{1..40} <<<secret && chmod 600 private/* && chmod 400 private/9
+	mkfifo out/last && touch last
+	(umask 022 && ulimit -n 64 && exec fxship --to out/ private/* last >/dev/null 3>&-) &
+	timeout 60 bash -c 'until ls -A out | grep -q ^.fx-; do sleep 0.01; done'
+	modes=$(stat -c %a out/.fx-* | sort -u)
+	cat out/last && wait $!
+	[[ $modes == 600 ]]
+	succeeds 'stat -c %a out/40 out/9' '600\n400\n'
+}

@@ -17,7 +17,7 @@ struct Output {
 	mode_t mode;
 	struct timespec modified;
 	struct stat old; /* of the file that it replaces */
-	bool has_mode, replaces;
+	bool replaces;
 	bool needs_sync, durable; /* its bytes must reach the disk; and its name too */
 
 	/* For the commit. */

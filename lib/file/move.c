@@ -161,14 +161,13 @@ copy_durably(const Claim *claim, const char *path)
 
 	fx_outputs_durable();
 
-	Output *out = fx_output_open(path);
+	Output *out = fx_output_create(path, claim->seen.st_mode);
 	Sink *sink = fx_output_sink(out);
 	for (ssize_t len; (len = pread(claim->fd, block, FX_BLOCK, (off_t)fx_output_size(out)));) {
 		if (len < 0)
 			fx_die_errno("%s", claim->path);
 		sink->write(sink, (Text){ block, (size_t)len });
 	}
-	fx_output_set_mode(out, claim->seen.st_mode);
 	fx_output_set_modified(out, claim->seen.st_mtim);
 	fx_outputs_commit();
 	free(block);

@@ -18,6 +18,7 @@
 #include "file/path.h"
 
 enum {
+	OWNER_ACCESS = S_IRUSR | S_IWUSR,
 	MAX_LINKS = 40,
 	MAX_NAMELESS = 4096,
 	WRITE_BACK_BYTES = 8 << 20,
@@ -45,11 +46,11 @@ close_output(Output *out)
 		fail(out);
 }
 
-/* The mode of a file that is replaced may be private. */
+/* A draft is as private as its file will be, but its owner must be able to open it again. */
 static mode_t
 draft_mode(const Output *out)
 {
-	return out->replaces ? 0600 : 0666;
+	return OWNER_ACCESS | (out->replaces ? 0 : out->mode);
 }
 
 static int
@@ -194,13 +195,14 @@ open_draft(Output *out)
 }
 
 Output *
-fx_output_open(const char *path)
+fx_output_create(const char *path, mode_t mode)
 {
 	Output *out = fx_alloc(1, sizeof *out);
 
 	out->sink.write = write_output;
 	out->path = fx_string(fx_text(path));
 	out->fd = -1;
+	out->mode = mode & ACCESSPERMS;
 	out->modified.tv_nsec = UTIME_OMIT;
 	fx_commit_later(out);
 	if (!*path)
@@ -215,6 +217,18 @@ fx_output_open(const char *path)
 	else
 		open_draft(out);
 	return out;
+}
+
+Output *
+fx_output_open(const char *path)
+{
+	return fx_output_create(path, DEFFILEMODE);
+}
+
+const struct stat *
+fx_output_replaces(const Output *out)
+{
+	return out->replaces ? &out->old : NULL;
 }
 
 Sink *
@@ -236,16 +250,6 @@ fx_output_size(const Output *out)
 }
 
 void
-fx_output_set_mode(Output *out, mode_t mode)
-{
-	mode_t mask = umask(0777);
-
-	umask(mask);
-	out->mode = mode & ACCESSPERMS & ~mask;
-	out->has_mode = true;
-}
-
-void
 fx_output_set_modified(Output *out, struct timespec modified)
 {
 	out->modified = modified;
@@ -257,19 +261,39 @@ fx_outputs_durable(void)
 	durable = true;
 }
 
-/* Only root can give a file away, and some disks keep no owners or modes. */
+/* Only root can give a file away. Returns the mode that it may then have. */
+static mode_t
+keep_owners(Output *out)
+{
+	bool kept = fchown(descriptor(out), out->old.st_uid, out->old.st_gid) == 0 ||
+	            fchown(out->fd, (uid_t)-1, out->old.st_gid) == 0;
+
+	return out->old.st_mode & (kept ? ALLPERMS : ACCESSPERMS);
+}
+
+/* What the umask left of the mode that was asked for. */
+static mode_t
+new_mode(Output *out)
+{
+	struct stat st;
+
+	if (fstat(descriptor(out), &st) < 0)
+		fail(out);
+	return st.st_mode & out->mode;
+}
+
+/* Some disks keep no modes or times. */
 static void
 set_attributes(Output *out)
 {
 	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, out->modified };
-	mode_t mode = out->replaces ? out->old.st_mode & ALLPERMS : out->mode;
 
-	if (out->replaces && fchown(descriptor(out), out->old.st_uid, out->old.st_gid) < 0 &&
-	    fchown(out->fd, (uid_t)-1, out->old.st_gid) < 0)
-		mode &= ACCESSPERMS;
-	if ((out->replaces || out->has_mode) && fchmod(descriptor(out), mode) < 0 &&
-	    errno != EPERM && errno != ENOTSUP)
-		fail(out);
+	if (out->replaces || out->mode != draft_mode(out)) {
+		mode_t mode = out->replaces ? keep_owners(out) : new_mode(out);
+
+		if (fchmod(out->fd, mode) < 0 && errno != EPERM && errno != ENOTSUP)
+			fail(out);
+	}
 	if (out->modified.tv_nsec != UTIME_OMIT && futimens(descriptor(out), times) < 0 &&
 	    errno != EPERM)
 		fail(out);

@@ -5,7 +5,7 @@
 #ifndef FX_OUTPUT_H
 #define FX_OUTPUT_H
 
-#include <time.h>
+#include <sys/stat.h>
 
 #include "stream/stream.h"
 
@@ -16,10 +16,11 @@ typedef struct Output Output;
  * followed, and missing folders are made. Devices and pipes are written directly.
  */
 Output *fx_output_open(const char *path);
+Output *fx_output_create(const char *path, mode_t);    /* which, less the umask, a new file has */
+const struct stat *fx_output_replaces(const Output *); /* or NULL */
 Sink *fx_output_sink(Output *);
 const char *fx_output_path(const Output *);
 uint64_t fx_output_size(const Output *);
-void fx_output_set_mode(Output *, mode_t);              /* of a new file, less the umask */
 void fx_output_set_modified(Output *, struct timespec); /* else it is the time of writing */
 
 /*

@@ -9,7 +9,7 @@ typedef struct {
 	char *path;       /* or URL, as it was given */
 	char *target;     /* where it goes: set by the caller, and freed with the rest */
 	const char *name; /* the last part of the path, which on a server need not be UTF-8 */
-	uint64_t size;
+	uint64_t size, delivered;
 	time_t modified;
 	mode_t mode;
 	Claim claim;   /* of a local file; it has no descriptor unless it was locked */

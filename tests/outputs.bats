@@ -81,6 +81,17 @@ signalled_writing() {
 	tree_is ''
 }
 
+# bats test_tags=threads
+@test "a write that fails on the second thread, however late, leaves the old file" {
+	seq -f %099g 100000 >../in.fx
+	echo old >out.csv
+	for kib in 6000 9765; do
+		fails 1 "ulimit -f $kib; FX_THREADS=2 fxwrite -o out.csv <../in.fx" 'out.csv: File too large'
+		file_is out.csv 'old\n'
+		tree_is 'out.csv\n'
+	done
+}
+
 @test "SIGKILL leaves no trace of a file being written" {
 	signalled_writing KILL sub/out.csv
 	tree_is ''
@@ -180,11 +191,25 @@ failing() {
 # bats test_tags=plain
 @test "whichever call of a commit fails, every file is as it was" {
 	echo old | tee a.csv >c.csv
-	for fault in /^rename:EIO:when={1,2,3} linkat:ENOSPC:when=2 fsync:EIO:when=2 fchmod:EIO; do
+	for fault in /^rename:EIO:when={1,2} linkat:ENOSPC:when={1,2,3} fsync:EIO:when=2 fchmod:EIO; do
 		fails 1 "printf 'k\na\nb\nc\n' | $(failing "$fault") fxwrite -o '{k}.csv'" .csv:
 		succeeds 'cat a.csv c.csv' 'old\nold\n'
 		tree_is 'a.csv\nc.csv\n'
 	done
+}
+
+# bats test_tags=plain
+@test "a disk that fills while a second thread writes fails the run, and leaves nothing" {
+	seq -f %099g 200000 >../in.fx
+	fails 1 "FX_THREADS=2 $(failing pwrite64:ENOSPC:when=40+) -f fxship --to out/ --move ../in.fx" \
+		'out/in.fx: No space left on device'
+	[[ -f ../in.fx ]]
+	tree_is ''
+}
+
+@test "a file that appears under the name during the run is replaced" {
+	succeeds "{ seq 0 300000; echo other >out.csv; } | fxwrite -o out.csv; wc -l <out.csv" '300001\n'
+	tree_is 'out.csv\n'
 }
 
 # bats test_tags=plain

@@ -8,6 +8,7 @@
 
 enum {
 	QUIET_BYTES = 4 << 20, /* less than this in all is not worth a thread */
+	SMALLEST_PIECE = 16 << 10,
 	PIECE_BYTES = 4 * FX_BLOCK,
 	NPIECES = 16,
 };
@@ -22,21 +23,28 @@ typedef struct {
 
 static Crew *crew;
 
+/* Returns 0, or an errno. */
+static int
+write_at(int fd, Text text, off_t offset)
+{
+	for (size_t done = 0; done < text.len;) {
+		ssize_t put = pwrite(fd, text.ptr + done, text.len - done, offset + (off_t)done);
+
+		if (put >= 0)
+			done += (size_t)put;
+		else if (errno != EINTR)
+			return errno;
+	}
+	return 0;
+}
+
 static void
 write_piece(void *job, size_t worker)
 {
 	Piece *piece = job;
 
 	(void)worker;
-	for (size_t done = 0; done < piece->bytes.len && !piece->error;) {
-		ssize_t put = pwrite(piece->out->fd, piece->bytes.ptr + done,
-		    piece->bytes.len - done, piece->offset + (off_t)done);
-
-		if (put >= 0)
-			done += (size_t)put;
-		else if (errno != EINTR)
-			piece->error = errno;
-	}
+	piece->error = write_at(piece->out->fd, fx_contents(&piece->bytes), piece->offset);
 }
 
 static void
@@ -48,15 +56,26 @@ settle_piece(void)
 		fx_die_errno("%s", piece->out->path);
 }
 
-bool
+static bool
+is_worth_handing_over(Text text)
+{
+	static uint64_t total;
+
+	return text.len >= SMALLEST_PIECE &&
+	       (crew || ((total += text.len) >= QUIET_BYTES && fx_threads() > 1));
+}
+
+void
 fx_write_behind(const Output *out, Text text)
 {
 	static Piece pieces[NPIECES];
-	static uint64_t total;
 	static size_t turn;
 
-	if (!crew && ((total += text.len) < QUIET_BYTES || fx_threads() < 2))
-		return false;
+	if (!is_worth_handing_over(text)) {
+		if ((errno = write_at(out->fd, text, (off_t)out->size)))
+			fx_die_errno("%s", out->path);
+		return;
+	}
 	if (!crew)
 		crew = fx_crew(write_piece, 2, NPIECES);
 	for (size_t at = 0; at < text.len; at += PIECE_BYTES) {
@@ -70,7 +89,6 @@ fx_write_behind(const Output *out, Text text)
 		fx_append(&piece->bytes, fx_slice(text, at, fx_min(at + PIECE_BYTES, text.len)));
 		fx_crew_add(crew, piece);
 	}
-	return true;
 }
 
 void

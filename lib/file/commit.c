@@ -57,11 +57,11 @@ note_made_folder(const char *path)
 }
 
 void
-fx_choose_draft_path(Output *out)
+fx_prepare_folder(const Output *out)
 {
 	if (!fx_make_folders(out->folder, note_made_folder))
 		fx_die_errno("%s", out->path);
-	out->draft = fx_temporary_path(out->folder);
+	fx_sweep_once(out->folder);
 }
 
 static void
@@ -120,15 +120,36 @@ identify(Output *out)
 	return true;
 }
 
-/* Only the disk knows which names it takes for the same, so the files placed so far are asked. */
-static void
-place(Output *out, void **placed)
-{
-	out->replaces = identify(out);
+/*
+ * Only the disk knows which names it takes for the same, so when a target is taken, the files
+ * placed so far are asked whether it is one of them.
+ */
+typedef struct {
+	void *tree;
+	Output *unasked; /* the first that is not in it */
+} Placed;
 
-	Output **same = out->replaces ? tfind(out, placed, compare_files) : NULL;
+static void
+check_distinct(Output *out, Placed *placed)
+{
+	for (Output *earlier; (earlier = placed->unasked) != out; placed->unasked = earlier->next)
+		if (earlier->placed && identify(earlier) &&
+		    !tsearch(earlier, &placed->tree, compare_files))
+			fx_die("out of memory");
+
+	Output **same = tfind(out, &placed->tree, compare_files);
 	if (same)
 		fx_die("%s and %s are one file on this disk", (*same)->path, out->path);
+}
+
+static void
+place(Output *out, Placed *placed)
+{
+	if (!out->replaces && fx_place_if_free(out))
+		return;
+	fx_name_draft(out);
+	if ((out->replaces = identify(out)))
+		check_distinct(out, placed);
 	if (out->replaces && (out->next || out->durable)) { /* else nothing can fail after it */
 		out->backup = fx_temporary_path(out->folder);
 		if (link(out->target, out->backup) < 0 && rename(out->target, out->backup) < 0)
@@ -137,8 +158,6 @@ place(Output *out, void **placed)
 	if (rename(out->draft, out->target) < 0)
 		fx_die_errno("%s", out->path);
 	out->placed = true;
-	if (out->next && identify(out) && !tsearch(out, placed, compare_files))
-		fx_die("out of memory");
 }
 
 static void
@@ -191,7 +210,7 @@ forget_pending(void)
 void
 fx_outputs_commit(void)
 {
-	void *placed = NULL;
+	Placed placed = { .unasked = pending };
 	sigset_t all, before;
 
 	if (!pending)
@@ -203,7 +222,7 @@ fx_outputs_commit(void)
 		if (out->target)
 			place(out, &placed);
 	sync_names();
-	tdestroy(placed, keep_node);
+	tdestroy(placed.tree, keep_node);
 	forget_pending();
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -29,11 +29,15 @@ struct Output {
 };
 
 void fx_commit_later(Output *);
-void fx_choose_draft_path(Output *); /* makes its folder, for as long as the command succeeds */
-void fx_finish_draft(Output *, bool sync); /* leaves it whole, named and closed */
+void fx_prepare_folder(const Output *); /* makes it, for as long as the command succeeds */
 
-/* Has a nameless draft written later, unless that would not pay; and waits for all such writes. */
-bool fx_write_behind(const Output *, Text);
+/* Leaves it whole. It is named and closed too, unless it can go straight to its target. */
+void fx_finish_draft(Output *, bool sync);
+void fx_name_draft(Output *);    /* and close it */
+bool fx_place_if_free(Output *); /* false if the target is taken, or the disk cannot tell */
+
+/* Appends to a nameless draft, perhaps later; and waits for all such writes. */
+void fx_write_behind(const Output *, Text);
 void fx_catch_up(void);
 
 #endif

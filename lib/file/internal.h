@@ -20,8 +20,8 @@ fx_source_over(const Source *from, size_t (*read)(Source *, char *, size_t))
 		.live = from->live };
 }
 
-/* A new hidden path in a folder. Any that killed runs have left there are removed first. */
-char *fx_temporary_path(const char *folder);
+char *fx_temporary_path(const char *folder); /* a new hidden one */
+void fx_sweep_once(const char *folder);      /* removes any that killed runs have left there */
 
 /* Calls `made`, if not NULL, with each that was missing. False, with errno, on failure. */
 bool fx_make_folders(const char *path, void (*made)(const char *));

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -20,7 +21,7 @@
 enum {
 	OWNER_ACCESS = S_IRUSR | S_IWUSR,
 	MAX_LINKS = 40,
-	MAX_NAMELESS = 4096,
+	MAX_NAMELESS = 16384,
 	WRITE_BACK_BYTES = 8 << 20,
 };
 
@@ -63,7 +64,8 @@ descriptor(Output *out)
 	if (taking_turn)
 		close_output(taking_turn);
 	if (!out->draft) {
-		fx_choose_draft_path(out);
+		fx_prepare_folder(out);
+		out->draft = fx_temporary_path(out->folder);
 		flags |= O_CREAT | O_EXCL;
 	}
 	if ((out->fd = open(out->draft, flags, draft_mode(out))) < 0)
@@ -72,13 +74,20 @@ descriptor(Output *out)
 	return out->fd;
 }
 
+static bool
+is_nameless(const Output *out)
+{
+	return out->target && !out->draft && out->fd >= 0;
+}
+
 static void
 write_output(Sink *sink, Text text)
 {
 	Output *out = (Output *)sink;
-	bool nameless = out->target && !out->draft && out->fd >= 0;
 
-	if (!(nameless && fx_write_behind(out, text)) && !fx_write_all(descriptor(out), text))
+	if (is_nameless(out))
+		fx_write_behind(out, text);
+	else if (!fx_write_all(descriptor(out), text))
 		fail(out);
 	out->size += text.len;
 	if (out->needs_sync && out->size - out->written_back >= WRITE_BACK_BYTES) {
@@ -299,16 +308,42 @@ set_attributes(Output *out)
 		fail(out);
 }
 
-static void
-name_draft(Output *out)
+static int
+link_nameless(const Output *out, const char *path)
 {
-	char *nameless = fx_format("/proc/self/fd/%d", out->fd);
+	char nameless[sizeof "/proc/self/fd/2147483647"];
 
-	fx_choose_draft_path(out);
-	if (linkat(AT_FDCWD, nameless, AT_FDCWD, out->draft, AT_SYMLINK_FOLLOW) < 0)
+	snprintf(nameless, sizeof nameless, "/proc/self/fd/%d", out->fd);
+	return linkat(AT_FDCWD, nameless, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+void
+fx_name_draft(Output *out)
+{
+	if (is_nameless(out)) {
+		out->draft = fx_temporary_path(out->folder);
+		if (link_nameless(out, out->draft) < 0)
+			fail(out);
+		nnameless--;
+	}
+	close_output(out);
+}
+
+bool
+fx_place_if_free(Output *out)
+{
+	bool nameless = is_nameless(out);
+
+	out->placed = (nameless ? link_nameless(out, out->target)
+	                        : renameat2(AT_FDCWD, out->draft, AT_FDCWD, out->target,
+	                              RENAME_NOREPLACE)) == 0;
+	if (!out->placed && errno != EEXIST && errno != EINVAL)
 		fail(out);
-	free(nameless);
-	nnameless--;
+	if (out->placed && nameless) {
+		nnameless--;
+		close_output(out);
+	}
+	return out->placed;
 }
 
 void
@@ -321,8 +356,9 @@ fx_finish_draft(Output *out, bool sync)
 		set_attributes(out);
 		if (sync && fsync(descriptor(out)) < 0 && errno != EINVAL)
 			fail(out);
-		if (!out->draft)
-			name_draft(out);
 	}
-	close_output(out);
+	if (is_nameless(out))
+		fx_prepare_folder(out);
+	if (!is_nameless(out) || out->needs_sync)
+		fx_name_draft(out);
 }

@@ -74,16 +74,22 @@ compare_strings(const void *a, const void *b)
 	return strcmp(a, b);
 }
 
-char *
-fx_temporary_path(const char *folder)
+void
+fx_sweep_once(const char *folder)
 {
 	static void *swept;
-	static uint64_t count;
 
 	if (!tfind(folder, &swept, compare_strings)) {
 		tsearch(fx_string(fx_text(folder)), &swept, compare_strings);
 		sweep(folder);
 	}
+}
+
+char *
+fx_temporary_path(const char *folder)
+{
+	static uint64_t count;
+
 	if (count == 0) /* unlike those of an earlier process with the same id */
 		count = (uint64_t)time(NULL) * 1000000;
 	return fx_format(

@@ -14,10 +14,13 @@ enum { AHEAD = 16 };
 /* Right rows have their places from here on, after any that a left row can have. */
 #define RIGHT_PLACES (UINT64_C(1) << 55)
 
+/* An offset in steps of a Row's alignment, which reaches past half of the largest budget. */
+typedef uint32_t RowId;
+
 /* A right row. Its *tail* ends a joined record: each field but the keys after a TAB, then LF. */
 typedef struct {
 	union {
-		size_t next;    /* in memory: the offset of the key's next row, or 0 */
+		RowId next;     /* in memory: the key's next row, or 0 */
 		uint64_t place; /* spilled */
 	};
 	EntryId key;
@@ -26,7 +29,7 @@ typedef struct {
 } Row;
 
 typedef struct {
-	size_t first, last; /* offsets of rows */
+	RowId first, last;
 	bool matchable, matched;
 } Rows;
 
@@ -136,9 +139,18 @@ tail_of(const Row *row)
 }
 
 static inline Row *
-row_at(const Join *join, size_t offset)
+row_at(const Join *join, RowId id)
 {
-	return (Row *)(join->rows.ptr + offset);
+	return (Row *)(join->rows.ptr + (size_t)id * _Alignof(Row));
+}
+
+/* From NULL, each row in memory in its order, and then NULL. */
+static const Row *
+row_after(const Join *join, const Row *row)
+{
+	size_t offset = row ? (size_t)((const char *)row - join->rows.ptr) + row_size(row->len) : 0;
+
+	return offset < join->rows.len ? (const Row *)(join->rows.ptr + offset) : NULL;
 }
 
 /* The output. */
@@ -179,16 +191,16 @@ put_right_alone(Join *join, Buffer *buf, Text key, Text tail)
 static void
 hold_row(Join *join, Rows *rows, bool first, Text tail)
 {
-	size_t offset = join->rows.len;
+	RowId id = (RowId)(join->rows.len / _Alignof(Row));
 	Row *row = fx_region_add(&join->rows, row_size(tail.len));
 
 	*row = (Row){ .key = fx_table_id(&join->keys, rows), .len = (uint32_t)tail.len };
 	memcpy(row->tail, tail.ptr, tail.len);
 	if (first)
-		rows->first = offset;
+		rows->first = id;
 	else
-		row_at(join, rows->last)->next = offset;
-	rows->last = offset;
+		row_at(join, rows->last)->next = id;
+	rows->last = id;
 }
 
 static void
@@ -222,12 +234,12 @@ join_batch(Join *join, const Batch *batch)
 static void
 write_unmatched_right(Join *join)
 {
-	for (size_t at = 0; at < join->rows.len; at += row_size(row_at(join, at)->len)) {
-		const Rows *rows = fx_table_value(&join->keys, row_at(join, at)->key);
+	for (const Row *row = NULL; (row = row_after(join, row));) {
+		const Rows *rows = fx_table_value(&join->keys, row->key);
 
 		if (!rows->matched)
-			put_right_alone(join, &join->out->buf, fx_table_key(&join->keys, rows),
-			    tail_of(row_at(join, at)));
+			put_right_alone(
+			    join, &join->out->buf, fx_table_key(&join->keys, rows), tail_of(row));
 		fx_drain(join->out);
 	}
 }
@@ -244,9 +256,7 @@ spill_right(Join *join, Text key, Text tail)
 static void
 spill_table(Join *join)
 {
-	for (size_t at = 0; at < join->rows.len; at += row_size(row_at(join, at)->len)) {
-		const Row *row = row_at(join, at);
-
+	for (const Row *row = NULL; (row = row_after(join, row));) {
 		spill_right(join, fx_table_key(&join->keys, fx_table_value(&join->keys, row->key)),
 		    tail_of(row));
 	}

@@ -104,6 +104,8 @@ refuses() {
 	refuses 'Stock,March,,,\nsku,qty,a,b,c\nK1,4,1,2,3\n' 'in.csv:1: this line names only 2 of 5' '--skip 1'
 	refuses 'Stock, March\nsku,qty,bin\nK1,4,A\nK2,9,B\n' 'in.csv:2:' '--skip 1'
 	refuses 'Item,,Stock,\nsku,name,qty,bin\nK1,Oak,4,A\n' 'names only 2 of 4' '--skip 1'
+	refuses 'Stock, by bin\nArea:;North\nBy:;Oak\n;Q1;Q2;Q3\nK1;4;1;2\nK2;9;1;2\nK3;9;1;2\nK4;9;1;2\n' '--skip 3'
+	refuses 'a,b,,,,\n1,2,3,4,5,\n1,,,,,\nsku,qty,c,d,e,f\nK1,4,1,2,3,4\n' '--skip 3'
 	refuses '\n \n' 'there is no header'
 }
 

@@ -85,13 +85,17 @@ widest(const RowShape *rows, size_t nrows)
 uint64_t
 fx_better_skip(const RowShape *rows, size_t nrows, size_t header)
 {
-	size_t ncols = widest(rows + header, nrows - header);
+	size_t fullest = header;
 
 	for (size_t i = header + 1; i + 1 < nrows; i++)
-		if (4 * rows[i].filled >= 3 * ncols && rows[i].filled > rows[header].filled &&
-		    rows[i + 1].width == rows[i].width)
-			return rows[i].line - 1;
-	return 0;
+		if (rows[i].filled > rows[fullest].filled && rows[i + 1].width == rows[i].width)
+			fullest = i;
+	/* A header may leave one column unnamed, above records that fill them all. */
+	if (fullest > header + 1 && rows[fullest - 1].width == rows[fullest].width &&
+	    rows[fullest - 1].filled + 1 == rows[fullest].filled &&
+	    rows[fullest - 1].filled > rows[header].filled)
+		fullest--;
+	return fullest > header ? rows[fullest].line - 1 : 0;
 }
 
 /* Whether a half-filled row stands above a full row of words, and that above numbers. */

@@ -27,6 +27,7 @@ typedef struct {
 	RowShape rows[FX_HEADING_ROWS];
 	size_t nrows, header;
 	size_t agreeing, disagreeing; /* records, on the header's width */
+	size_t nwide;                 /* rows of several cells */
 	size_t longest;
 	size_t quotes[FX_HEADING_ROWS]; /* left in a row as text, if it could be the header */
 	bool strays[FX_HEADING_ROWS];
@@ -71,7 +72,7 @@ count_bytes(Text text, char byte)
 
 /* Returns false when it has seen enough. */
 static bool
-note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row, size_t *wide)
+note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 {
 	row->len = 0;
 	fx_frame_convert(framer, record, record + 1, row);
@@ -81,13 +82,13 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row, size_t 
 		return true;
 	trial->strays[trial->nrows] = framer->stray != FX_NO_STRAY;
 	trial->quotes[trial->nrows] =
-	    *wide == 0 ? count_bytes(fx_contents(row), trial->dialect.quote) : 0;
-	*wide += shape.filled > 1;
+	    trial->nwide == 0 ? count_bytes(fx_contents(row), trial->dialect.quote) : 0;
+	trial->nwide += shape.filled > 1;
 	if (trial->dialect.padded && shape.filled > 1 && lacks_padding(framer, record))
 		trial->unpadded = true;
 	trial->longest = fx_max(trial->longest, row->len);
 	trial->rows[trial->nrows++] = shape;
-	return trial->nrows < FX_HEADING_ROWS && *wide <= SAMPLE_RECORDS && !trial->unpadded;
+	return trial->nrows < FX_HEADING_ROWS && trial->nwide <= SAMPLE_RECORDS && !trial->unpadded;
 }
 
 static void
@@ -95,7 +96,6 @@ read_rows(Trial *trial, Sample sample, Dialect dialect)
 {
 	Framer framer = fx_framer(&sample.source, dialect);
 	Buffer row = { 0 };
-	size_t wide = 0;
 
 	*trial = (Trial){ .dialect = dialect, .wants_more = true };
 	framer.line = sample.line;
@@ -103,9 +103,9 @@ read_rows(Trial *trial, Sample sample, Dialect dialect)
 		if (framer.stray == FX_QUOTE_NOT_CLOSED && !sample.whole && trial->nrows > 0)
 			break;
 		for (size_t record = 0; record < framer.nrecords && trial->wants_more; record++)
-			trial->wants_more = note_row(trial, &framer, record, &row, &wide);
+			trial->wants_more = note_row(trial, &framer, record, &row);
 	}
-	trial->unpadded |= wide == 0;
+	trial->unpadded |= trial->nwide == 0;
 	fx_free_framer(&framer);
 	free(row.ptr);
 }
@@ -158,6 +158,8 @@ compare_trials(const Trial *a, const Trial *b)
 		return b->strays[b->header] - a->strays[a->header];
 	if (fits(a) != fits(b))
 		return fits(a) - fits(b);
+	if (!fits(a) && a->nwide != b->nwide)
+		return a->nwide > b->nwide ? 1 : -1;
 	if (a->rows[a->header].line != b->rows[b->header].line)
 		return a->rows[a->header].line < b->rows[b->header].line ? 1 : -1;
 	if (a->quotes[a->header] != b->quotes[b->header])

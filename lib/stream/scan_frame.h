@@ -109,13 +109,20 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 	carry->field_start = (found->separator | found->tail | found->end) >> 63;
 }
 
+/* The CRs that an LF follows. */
+static inline uint64_t
+cr_of_crlf(const char *bytes, uint64_t cr, uint64_t lf)
+{
+	return cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+}
+
 static ALWAYS_INLINE void
 gather_word(Stretch *stretch, size_t i, const char *bytes, const Dialect *dialect, Carry *carry,
     bool ordinary)
 {
 	Word word = load(bytes);
 	uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-	uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+	uint64_t crlf = cr_of_crlf(bytes, cr, lf);
 	Candidates found = { .end = (lf | cr) ^ crlf, .tail = crlf };
 
 	if (ordinary || dialect->quote)
@@ -234,7 +241,7 @@ mark_lines(Text text, Dialect dialect, Marks marks)
 		const char *bytes = text.ptr + i * FX_WORD;
 		Word word = load(bytes);
 		uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-		uint64_t crlf = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+		uint64_t crlf = cr_of_crlf(bytes, cr, lf);
 		uint64_t ends = lf | (dialect.cr_is_text ? 0 : cr ^ crlf) |
 		                (dialect.form_feed ? equal(word, '\f') : 0);
 
@@ -260,7 +267,6 @@ scan_mark(Text text, const Dialect *dialect, Marks *marks)
 static void
 scan_convert(Buffer *buf, const char *bytes, const Marks *marked, size_t from, size_t to)
 {
-
 	const Marks marks = *marked;
 	uint64_t wanted = ~low_bits(from % FX_WORD);
 
@@ -291,7 +297,7 @@ scan_count_breaks(Text text, bool cr_is_text, uint64_t *breaks, uint32_t *before
 		uint64_t lf = equal(load(bytes), '\n'),
 		         cr = cr_is_text ? 0 : equal(load(bytes), '\r');
 
-		breaks[i] = lf | (cr & ~equal(load(bytes + 1), '\n'));
+		breaks[i] = lf | (cr ^ cr_of_crlf(bytes, cr, lf));
 		before[i] = (uint32_t)count;
 		count += count_bits(breaks[i]);
 	}

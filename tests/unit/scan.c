@@ -381,6 +381,8 @@ frames_damaged_text_alike_however_it_arrives(void **state)
 		Dialect dialect = random_dialect();
 		Text text = random_text(&buf, awkward, FX_COUNT(awkward), 4 * LONGEST);
 
+		if (below(5) == 0)
+			dialect = (Dialect){ 0 };
 		dialect.form_feed = below(5) == 0;
 		dialect.cr_is_text = below(5) == 0;
 		frame_all(&whole, text, dialect, FX_BLOCK);

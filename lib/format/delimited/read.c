@@ -167,6 +167,8 @@ reject_flawed(Delimited *in, Flaw flaw)
 	else if (trailing > 0)
 		snprintf(
 		    hint, sizeof hint, ", counting none for the separator that trails each record");
+	else if (!fx_rejecting())
+		snprintf(hint, sizeof hint, "; see --footer, --lenient or --rejects");
 	flaw.nfields -= fx_min(trailing, flaw.nfields - 1);
 	fx_reject_at(
 	    delimited_origin(&in->reader, 0), "%s", fx_flaw_reason(flaw, in->heading.header, hint));

@@ -63,6 +63,32 @@ refuses() {
 	refuses k 'soon|(30.00)' 'looks like an amount'
 }
 
+@test "times, months and percentages that would order wrongly as text are refused" {
+	refuses k '10:15|11:00|9:30' 'record 3' 'looks like a time'
+	refuses k '37:30:00|100:00:00' 'looks like a time'
+	refuses k '11:00 PM' 'looks like a time'
+	refuses k '02/2024' 'looks like a date'
+	refuses k '9%|10%' 'looks like a percentage'
+	orders k '10:15|09:30' '09:30|10:15'
+	orders k:date=%H:%M '10:15|9:30' '9:30|10:15'
+	orders k:date=%m/%Y '02/2024|10/2023' '10/2023|02/2024'
+}
+
+@test "ISO dates order as text only if they are spelled alike" {
+	local day=2024-01-01
+	refuses k "$day|$day| $day" 'record 3' 'not spelled like' ':date'
+	refuses k "$day|${day}T05:00|$day 09:00" 'record 3' 'not spelled like'
+	refuses k "${day}T05:00+01:00|${day}T05:00+01:00|${day}T05:00+02:00" 'record 3' 'not spelled like'
+	refuses k "${day}T05:00:00Z|${day}T05:00:00.5Z" 'not spelled like'
+	orders k "$day 09:00:01|$day|$day 09:00" "$day|$day 09:00|$day 09:00:01"
+	orders k "${day}T09:00+01:00|${day}T05:00+01:00" "${day}T05:00+01:00|${day}T09:00+01:00"
+}
+
+@test "without a type, a value of only spaces counts as empty" {
+	orders k:desc ' |9|  |10' '10|9| |  '
+	orders k 'b|c| |a' 'a|b|c| '
+}
+
 @test "a value that is not of the stated type is refused" {
 	refuses k:num '1|1.2.3' 'k: "1.2.3" is not a number'
 	refuses k:num '1|-' 'k: "-" is not a number'

@@ -14,6 +14,14 @@
 
 typedef enum { FX_KEY_UNTYPED, FX_KEY_NUMBER, FX_KEY_TEXT, FX_KEY_DATE } KeyType;
 
+/* How a column writes its ISO dates. Each part is 0 until one has been seen. */
+typedef struct {
+	size_t day_end; /* which spaces may push along */
+	char separator; /* before a time */
+	size_t zone_start;
+	char zone[sizeof "+09:00"];
+} IsoSpelling;
+
 /* Start with { .name = ... }, which is for messages and must last. */
 typedef struct {
 	Text name;
@@ -25,6 +33,7 @@ typedef struct {
 	/* Without a type, the first value settles how the rest must look. */
 	KeyType found;
 	char *first_shown;
+	IsoSpelling spelling;
 	struct Pattern *patterns; /* that are known to be plain text */
 	char *message;
 } Key;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 #include "value/digits.h"
-#include "value/key.h"
+#include "value/doubt.h"
 
 enum {
 	ZERO = 0x80,
@@ -168,22 +168,23 @@ encode_date(char *to, Date date)
 
 /* Sets the key's message, and returns NULL as an encoder that failed. */
 static char *
-refuse(Key *key, Text value, const char *reason, const char *cure)
+refuse(Key *key, Text value, const char *reason)
 {
 	free(key->message);
-	key->message = fx_format(
-	    "%.*s: %s %s%s", (int)key->name.len, key->name.ptr, fx_show(value), reason, cure);
+	key->message =
+	    fx_format("%.*s: %s %s", (int)key->name.len, key->name.ptr, fx_show(value), reason);
 	return NULL;
 }
 
 static char *
 refuse_mix(Key *key, Text value)
 {
-	char *reason = fx_format(key->found == FX_KEY_TEXT ? "is a number, but %s was not"
-	                                                   : "is not a number, but %s was",
-	    key->first_shown);
+	bool was_text = key->found == FX_KEY_TEXT;
+	char *reason =
+	    fx_format("is%s a number, but %s was%s; add :text to the key to order them all as text",
+	        was_text ? "" : " not", key->first_shown, was_text ? " not" : "");
 
-	refuse(key, value, reason, "; add :text to the key to order them all as text");
+	refuse(key, value, reason);
 	free(reason);
 	return NULL;
 }
@@ -207,36 +208,45 @@ pattern_of(Text value, bool *has_digit)
 	return pattern;
 }
 
-static bool
-is_plain_text(Text value)
+static inline Pattern *
+place_of(const Key *key, Pattern pattern)
 {
-	Numeral numeral;
+	Words mixed = (Words)pattern.halves[0] + ((Words)pattern.halves[1] << 1);
 
-	return !fx_scan_numeral(value, &numeral) && !fx_looks_like_date(value) &&
-	       !fx_looks_like_money(value);
+	return key->patterns +
+	       ((mixed[0] + 3 * mixed[1]) * 0x9E3779B97F4A7C15 >> (64 - PATTERN_BITS));
 }
 
 /* To be sure that text is no number, date or amount takes long, so patterns are remembered. */
 static inline bool
-is_surely_text(Key *key, Text value)
+is_surely_text(const Key *key, Text value)
 {
 	bool has_digit;
 	Pattern pattern = pattern_of(value, &has_digit);
 
-	if (value.len > sizeof pattern)
-		return (!has_digit && fx_is_letter(*value.ptr)) || is_plain_text(value);
 	if (!has_digit)
-		return true;
+		return (uint8_t)*value.ptr > ' ';
 
-	Words mixed = (Words)pattern.halves[0] + ((Words)pattern.halves[1] << 1);
-	Pattern *known =
-	    key->patterns + ((mixed[0] + 3 * mixed[1]) * 0x9E3779B97F4A7C15 >> (64 - PATTERN_BITS));
-	if (!any((known->halves[0] ^ pattern.halves[0]) | (known->halves[1] ^ pattern.halves[1])))
-		return true;
-	if (!is_plain_text((Text){ (const char *)&pattern, value.len }))
-		return false;
-	*known = pattern;
-	return true;
+	const Pattern *known = place_of(key, pattern);
+	return value.len <= sizeof pattern && !any((known->halves[0] ^ pattern.halves[0]) |
+	                                           (known->halves[1] ^ pattern.halves[1]));
+}
+
+/* Returns any doubt about a value that is no number. If there is none, its pattern may be kept. */
+static const char *
+check_text(Key *key, Text value)
+{
+	bool has_digit;
+	Pattern pattern = pattern_of(value, &has_digit);
+	bool plain =
+	    value.len <= sizeof pattern && !fx_doubt((Text){ (char *)&pattern, value.len });
+	const char *doubt = plain ? NULL : fx_doubt(value);
+
+	if (!doubt)
+		doubt = fx_doubt_spelling(&key->spelling, value);
+	if (!doubt && plain && key->patterns && !fx_has_utc_offset(value))
+		*place_of(key, pattern) = pattern;
+	return doubt;
 }
 
 static char *
@@ -244,13 +254,10 @@ encode_untyped(char *to, Key *key, Text value)
 {
 	Numeral numeral;
 	KeyType type = fx_scan_numeral(value, &numeral) ? FX_KEY_NUMBER : FX_KEY_TEXT;
+	const char *doubt = type == FX_KEY_TEXT ? check_text(key, value) : NULL;
 
-	if (type == FX_KEY_TEXT && fx_looks_like_date(value))
-		return refuse(key, value, "looks like a date that does not order as text",
-		    "; add its format to the key, as in :date=%d/%m/%Y, or else :text");
-	if (type == FX_KEY_TEXT && fx_looks_like_money(value))
-		return refuse(key, value, "looks like an amount that does not order as text",
-		    "; convert it with money(), or else add :text to the key");
+	if (doubt)
+		return refuse(key, value, doubt);
 	if (key->found == FX_KEY_UNTYPED) {
 		key->found = type;
 		key->first_shown = fx_string(fx_text(fx_show(value)));
@@ -272,19 +279,21 @@ encode_ascending(char *to, Key *key, Text value)
 	if (key->type == FX_KEY_UNTYPED)
 		return encode_untyped(to, key, value);
 	if (key->type == FX_KEY_NUMBER)
-		return (reason = fx_parse_numeral(value, &numeral)) ? refuse(key, value, reason, "")
+		return (reason = fx_parse_numeral(value, &numeral)) ? refuse(key, value, reason)
 		                                                    : encode_numeral(to, &numeral);
 	reason =
 	    key->format ? fx_parse_date(key->format, value, &date) : fx_parse_iso(value, &date);
-	return reason ? refuse(key, value, reason, "") : encode_date(to, date);
+	return reason ? refuse(key, value, reason) : encode_date(to, date);
 }
 
-/* Any value but a blank, the slow way. */
+/* Any value but an empty one, the slow way. */
 static __attribute__((noinline)) char *
 encode_any(char *to, Key *key, Text value)
 {
-	char *end = encode_ascending(to, key, value);
+	if (key->type == FX_KEY_UNTYPED && fx_trim(value).len == 0)
+		return put_number(to, (uint8_t)FX_BLANK_KEY, 1);
 
+	char *end = encode_ascending(to, key, value);
 	if (end && key->descending)
 		invert(to, end);
 	return end;

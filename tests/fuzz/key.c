@@ -27,7 +27,7 @@ body(Text input)
 
 	for (size_t i = 0; i < 2; i++) {
 		values[i] = fuzz_until(&input, '\n');
-		if (values[i].len == 0 || fx_encode_key(key, values[i], encoded + i))
+		if (fx_trim(values[i]).len == 0 || fx_encode_key(key, values[i], encoded + i))
 			return;
 		FUZZ_CHECK(*encoded[i].ptr != FX_BLANK_KEY);
 	}

@@ -205,6 +205,17 @@ teardown() {
 	[[ ! -e $SERVER/incoming/big ]]
 }
 
+@test "a server that keeps its connection alive, but whose SFTP is silent or closed, does not hang a run" {
+	own_server=1
+	start_sshd -oClientAliveInterval=1 -oClientAliveCountMax=1000
+	echo 'cat >/dev/null; exit' >"$FX_SSHD/sftp.sh"
+	fails 1 "timeout 60 fxship --timeout 3 --retries 0 --to $IN/ day.csv" 'timed out'
+	channel_is libssh2
+	echo "head -c 9 >/dev/null; exec <&- >&- 2>&-; while [ -d '$FX_SSHD' ]; do sleep 0.1; done; exit" >"$FX_SSHD/sftp.sh"
+	use_openssh
+	fails 1 "timeout 60 fxship --timeout 1 --retries 0 --to $IN/ day.csv" "$IN/day.csv: "
+}
+
 @test "a rename whose reply was lost is not sent twice" {
 	rewrite replies "if (-e '$SERVER/incoming/day.csv' && mkdir '$PWD/cut') { kill 'KILL', getppid; exit }"
 	try "fxship --move --to $IN/ day.csv"

@@ -38,15 +38,25 @@ fx_channel_timeout_ms(void)
 }
 
 bool
-fx_channel_await(Channel *channel, int fd, short events)
+fx_channel_await_since(Channel *channel, int fd, short events, double since)
 {
 	struct pollfd watched = { fd, events, 0 };
 	int ready;
 
-	while ((ready = poll(&watched, 1, fx_channel_timeout_ms())) < 0)
-		if (errno != EINTR)
-			fx_die_errno("poll");
+	do {
+		double left_ms = fx_channel_timeout_ms() - (fx_seconds() - since) * 1000;
+
+		ready = left_ms > 0 ? poll(&watched, 1, (int)left_ms) : 0;
+	} while (ready < 0 && errno == EINTR);
+	if (ready < 0)
+		fx_die_errno("poll");
 	if (ready == 0)
 		fx_channel_time_out(channel);
 	return ready > 0;
+}
+
+bool
+fx_channel_await(Channel *channel, int fd, short events)
+{
+	return fx_channel_await_since(channel, fd, events, fx_seconds());
 }

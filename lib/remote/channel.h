@@ -28,6 +28,7 @@ void fx_channel_time_out(Channel *);
 
 /* Waits for poll's `events`. If the timeout passes first, breaks the channel and returns false. */
 bool fx_channel_await(Channel *, int fd, short events);
+bool fx_channel_await_since(Channel *, int fd, short events, double since); /* as by fx_seconds */
 int fx_channel_timeout_ms(void);
 
 #endif

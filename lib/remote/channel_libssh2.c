@@ -198,6 +198,8 @@ bytes_moved(Session *session, ssize_t result)
 {
 	if (result < 0 && result != LIBSSH2_ERROR_EAGAIN)
 		break_with_last_error(session, "the connection was lost");
+	if (result > 0)
+		session->idle_since = 0;
 	return result < 0 ? 0 : (size_t)result;
 }
 
@@ -227,15 +229,20 @@ session_receive(Channel *channel, char *to, size_t room)
 	return got;
 }
 
-/* Any libssh2 call may take in what another was waiting for, so only true silence is waited out. */
+/*
+ * Any libssh2 call may take in what another was waiting for, so only true silence is waited out.
+ * But the server's keepalives do not put off the timeout.
+ */
 static void
 session_wait(Channel *channel, bool sending)
 {
 	Session *session = (Session *)channel;
 
 	(void)sending;
+	if (session->idle_since == 0)
+		session->idle_since = fx_seconds();
 	if (!session->heard)
-		fx_channel_await(channel, session->socket, POLLIN);
+		fx_channel_await_since(channel, session->socket, POLLIN, session->idle_since);
 	session->heard = false;
 }
 

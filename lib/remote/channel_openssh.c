@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "file/settle.h"
 #include "remote/host.h"
 #include "stream/stream.h"
 
@@ -61,25 +62,33 @@ refuse_if_lasting(Host *host, const char *said)
 		fx_refuse_login(host, last_line(said));
 }
 
+static bool
+is_running(Child *child)
+{
+	if (child->pid > 0 && waitpid(child->pid, NULL, WNOHANG) != 0)
+		child->pid = 0;
+	return child->pid > 0;
+}
+
 static void
 stop(Child *child, int signal_number)
 {
-	if (child->pid > 0 && waitpid(child->pid, NULL, WNOHANG) == 0) {
-		kill(child->pid, signal_number);
-		while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
-			continue;
-	}
-	child->pid = 0;
+	if (!is_running(child))
+		return;
+	kill(child->pid, signal_number);
+	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
+		continue;
 }
 
-/* ssh may close its output before it says why, so it is given the time to. */
+/* ssh may close its output before it says why, so it is given time to; but it may also linger. */
 static void
 report_end(Child *child)
 {
+	double until = fx_seconds() + fx_channel_timeout_ms() / 1000.0;
+
 	shutdown(child->socket, SHUT_RDWR);
-	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
-		continue;
-	child->pid = 0;
+	while (is_running(child) && fx_seconds() < until)
+		fx_sleep(0.005);
 
 	char *said = fx_read_memory_file(child->messages);
 	if (!child->answered)

@@ -54,6 +54,7 @@ typedef struct {
 	LIBSSH2_SESSION *ssh;
 	LIBSSH2_CHANNEL *subsystem;
 	bool heard;           /* bytes have come since the last wait */
+	double idle_since;    /* the first wait since any SFTP data moved, or 0 */
 	bool dismissed;       /* the server said why it was leaving, and it is no passing fault */
 	const char *password; /* for keyboard-interactive's first hidden prompt */
 } Session;

@@ -42,8 +42,7 @@ for files in small:10:'fifty/*' large:1:main.csv; do
 	answer "$sums"
 done
 
-# cp writes under the final names, which saves it a rename for each file.
-job copy-files 0.5 'copy 10,000 small files to a folder'
+job copy-files 1 'copy 10,000 small files to a folder'
 fx 'fxship --to ./ $data/small-files/*'
 peer cp 'cp $data/small-files/* .'
 peer rsync 'rsync $data/small-files/* .'

@@ -24,7 +24,7 @@ job list-files 1 'list 10,000 files in order, with size and time'
 fx 'fxls $data/small-files' 'tail -n +2 | cut -f 1,6'
 peer find 'find $data/small-files -type f -printf "%p\t%s\t%T@\n" | LC_ALL=C sort' 'cut -f 1,2'
 
-job script-per-record 0.8 'a bash script for each of 500 records'
+job script-per-record 1 'a bash script for each of 500 records'
 fx "seq 0 500 | fxeach -j 2 'echo \$fx_0'"
 peer xargs "seq 500 | xargs -P 2 -n 1 bash -e -o pipefail -c 'echo \$0'"
 peer parallel 'seq 500 | parallel -j 2 echo'

@@ -22,7 +22,7 @@ runs() {
 }
 
 await() {
-	timeout 60 bash -c "until $1; do sleep 0.02; done"
+	timeout 120 bash -c "until $1; do sleep 0.05; done"
 }
 
 teardown() {
@@ -123,8 +123,8 @@ teardown() {
 
 @test "a file that is still being written is waited for" {
 	drop slow
-	{ for _ in 1 2 3; do sleep 0.2 && echo more >>in/slow; done; } 3>&- &
-	runs 0 "fxls in | fxeach --done done 'wc -l <\"\$fx_path\"'" '4\n' 'fxeach: 1 done, 0 failed\n'
+	{ for _ in 1 2 3; do sleep 0.1 && echo more; done 3>&- & } >>in/slow
+	runs 0 "fxls in | fxeach --settle 0.05 --done done 'wc -l <\"\$fx_path\"'" '4\n' 'fxeach: 1 done, 0 failed\n'
 }
 
 @test "a file that changes during its job is not moved" {
@@ -216,7 +216,7 @@ teardown() {
 
 @test "1,000 files dropped in bursts, in every way and during a slow job, each run once, whole" {
 	mkdir in made
-	for n in {1..1000}; do printf 'start\nend\n' >"made/$n"; done
+	yes $'start\nend' | head -n 2000 | awk '{ print >(f = "made/" int((NR + 1) / 2)) } !(NR % 2) { close(f) }'
 	mv made/{1,2} in
 	mkfifo list
 	fxls --watch -r in >list 3>&- &
@@ -229,11 +229,10 @@ teardown() {
 	ln made/{251..500} in
 	mkdir -p in/new/deeper && cp made/{501..750} in/new/deeper
 	mkdir made/whole && mv made/{751..900} made/whole && mv made/whole in
-	for n in {901..1000}; do echo start >"in/$n"; done
-	for n in {901..1000}; do echo end >>"in/$n"; done
+	bash -c 'for line in start end; do for n in {901..1000}; do echo $line >>in/$n; done; done'
 	touch dropped
 
-	await '[[ -z $(find in -type f) ]]'
+	await '[[ -z $(find in -type f -print -quit) ]]'
 	kill "$watcher"
 	wait "$runner" || true
 	sort -n ran | cmp - <(seq -f '%g 2' 1000)

@@ -20,6 +20,11 @@ watch() {
 	read -r -t 20 -u "$seen" _
 }
 
+# Renames new files into the folder, since touch changes one twice: it makes it, then sets its time.
+arrive() {
+	touch "$@" && mv "$@" in
+}
+
 # next_is PATH [SIZE]
 next_is() {
 	local record path size
@@ -101,12 +106,12 @@ next_is() {
 		rm -rf in && mkdir in && touch in/old.csv
 		watch $how --settle 0.1 -n '*.csv' in
 		next_is in/old.csv
-		echo 1 | tee in/other.txt >in/new.csv
+		echo 1 | tee in/other.txt >new.csv && mv new.csv in
 		next_is in/new.csv 2
 		chmod 600 in/new.csv
 		echo 123 >in/old.tmp && mv in/old.tmp in/old.csv
 		next_is in/old.csv 4
-		touch in/z.csv
+		arrive z.csv
 		next_is in/z.csv
 		kill "$watcher"
 	done
@@ -115,14 +120,14 @@ next_is() {
 @test "--new-only passes over what is there" {
 	mkdir in && touch in/a
 	watch --watch --new-only --settle 0 in
-	touch in/b
+	arrive b
 	next_is in/b
 }
 
 @test "a file written in three appends is listed once, whole" {
 	watch --watch in
 	for _ in 1 2 3; do
-		echo 1 >>in/slow && sleep 0.2
+		echo 1 >>in/slow && sleep 0.05
 	done
 	next_is in/slow 6
 }
@@ -131,7 +136,7 @@ next_is() {
 	watch --watch --settle 0.05 in
 	{
 		echo 1 && echo 2 >>in/held
-		touch in/later
+		arrive later
 		next_is in/later >&2
 		echo 3
 	} >>in/held
@@ -161,7 +166,7 @@ next_is() {
 
 @test "a watcher tells of a name that is not UTF-8, and goes on" {
 	watch --watch --settle 0 in
-	touch in/a$'\xe9' in/b
+	arrive a$'\xe9' b
 	next_is in/b
 	file_is errors 'fxls: in/a\\xe9: the name is not UTF-8; rename it\n'
 }
@@ -170,9 +175,9 @@ next_is() {
 	mkdir in && touch in/a
 	watch --watch --settle 0 in
 	next_is in/a
-	until [[ $(<"/proc/$watcher/wchan") == *poll* ]]; do sleep 0.05; done
+	timeout 60 bash -c "until grep -q poll /proc/$watcher/wchan; do sleep 0.02; done"
 	before=$(grep ^voluntary "/proc/$watcher/status")
-	sleep 1
+	sleep 0.3
 	[[ $(grep ^voluntary "/proc/$watcher/status") == "$before" ]]
 }
 

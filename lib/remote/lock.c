@@ -19,15 +19,17 @@
 
 static char lock_path[64];
 
-/* It is not in TMPDIR, which differs from run to run. */
+/* It is not in TMPDIR, which differs from run to run. A long run may see it cleared away. */
 static int
 lock_file(void)
 {
 	static int fd = -1;
 	struct stat st;
 
-	if (fd >= 0)
+	if (fd >= 0 && fstat(fd, &st) == 0 && st.st_nlink > 0)
 		return fd;
+	if (fd >= 0)
+		close(fd);
 	snprintf(lock_path, sizeof lock_path, "/tmp/.fx-sftp-%u.lock", geteuid());
 	if ((fd = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)) < 0 ||
 	    fstat(fd, &st) < 0)
@@ -68,6 +70,8 @@ fx_remote_lock(Place place)
 	const char *inherited = getenv("FX_CLAIM");
 	uint64_t offset = offset_of(place);
 
+	if (futimens(lock_file(), NULL) < 0) /* so that it is not cleared away as old */
+		fx_die_errno("%s", lock_path);
 	return set_lock(F_SETLK, F_WRLCK, offset) ||
 	       (inherited && strtoull(inherited, NULL, 10) == offset);
 }

@@ -96,16 +96,13 @@ parse_options(int argc, char **argv)
 			fx_remote_patience()->retries = fx_parse_count("--retries", optarg);
 }
 
-/* user@host:path, or a URL of another kind, would quietly become a local folder. */
+/* host:path, as scp has it, or a URL of another kind, would quietly become a local folder. */
 static void
 check_local(const char *option, const char *path)
 {
-	size_t first = strcspn(path, ":/{");
-
 	if (!*path || fx_valid_utf8(fx_text(path)) < strlen(path))
 		fx_usage("%s needs a path, in UTF-8", option);
-	if (path[first] == ':' &&
-	    (path[first + 1] == '/' || path[first + 1] == '\0' || memchr(path, '@', first)))
+	if (path[strcspn(path, ":/{")] == ':')
 		fx_usage(
 		    "%s: a server is named as sftp://[USER@]HOST/PATH, and only in --to; start a local path that holds a colon with ./",
 		    option);

@@ -202,3 +202,20 @@ setup() {
 	[[ $modes == 600 ]]
 	succeeds 'stat -c %a out/40 out/9' '600\n400\n'
 }
+
+@test "a destination in scp's spelling is refused, and a local one with a colon starts with ./" {
+	echo 1 >f
+	fails 2 'fxship --move --to partner:incoming/ f' 'a server is named as sftp://'
+	succeeds 'fxship --move --to ./a:b/ f >/dev/null; cat a:b/f' '1\n'
+}
+
+@test "a source that a program is still writing is not taken away" {
+	mkdir drop && echo 1 | tee drop/whole >drop/slow
+	exec {writer}>>drop/slow
+	fails 1 'fxship --move --to got/ drop/slow' 'drop/slow: a program is still writing it'
+	try 'fxls drop | fxship --move --to got/'
+	status_is 0
+	stderr_is 'fxship: drop/slow: passed over, since a program is still writing it\n'
+	exec {writer}>&-
+	succeeds 'ls drop got' 'drop:\nslow\n\ngot:\nwhole\n'
+}

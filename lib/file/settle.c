@@ -63,8 +63,8 @@ fx_still_since(const char *path, const struct stat *st)
 }
 
 /* A read lease is refused while there is a writer. Only the owner and root may ask for one. */
-static bool
-has_writer(const char *path)
+bool
+fx_has_writer(const char *path)
 {
 	int fd = fx_on_network_disk(path) ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 
@@ -85,5 +85,5 @@ fx_time_to_settle(const char *path, double still_since, double settle)
 
 	if (left > 0)
 		return left;
-	return settle > 0 && has_writer(path) ? settle : 0;
+	return settle > 0 && fx_has_writer(path) ? settle : 0;
 }

@@ -17,6 +17,8 @@ void fx_sleep(double seconds);
 /* Such a disk gives no notice of what other machines do, and its clock is not ours. */
 bool fx_on_network_disk(const char *path);
 
+bool fx_has_writer(const char *path); /* false if the system cannot tell */
+
 /* The time, as by fx_seconds, since which a file just seen is known to have stood still. */
 double fx_still_since(const char *path, const struct stat *);
 

@@ -6,8 +6,12 @@
 #include <unistd.h>
 
 #include "file/path.h"
+#include "file/settle.h"
 #include "remote/intake.h"
 #include "remote/server.h"
+
+static const char gone[] = "it has gone", busy[] = "another run has it",
+                  unfinished[] = "a program is still writing it";
 
 Parcel *
 fx_add_parcel(Parcels *all, Text path)
@@ -75,10 +79,9 @@ sift(Parcels *all, bool (*keep)(Parcels *, size_t, bool), bool may_have_gone)
 }
 
 static bool
-pass_over(const Parcel *parcel, bool gone)
+pass_over(const Parcel *parcel, const char *reason)
 {
-	fx_notice(
-	    "%s: passed over, since %s", parcel->path, gone ? "it has gone" : "another run has it");
+	fx_notice("%s: passed over, since %s", parcel->path, reason);
 	return false;
 }
 
@@ -109,17 +112,21 @@ lock_parcel(Parcels *all, size_t i, bool listed)
 	Parcel *parcel = &all->at[i];
 
 	if (all->remote[i].place.server)
-		return fx_remote_lock(all->remote[i].place) || pass_over(parcel, false);
+		return fx_remote_lock(all->remote[i].place) || pass_over(parcel, busy);
 
 	ClaimResult result = fx_claim(&parcel->claim, parcel->path);
-	if (result == FX_GONE && !listed)
-		errno = ENOENT;
-	else if (result == FX_GONE || result == FX_BUSY)
-		return (result == FX_BUSY && share_lock(all, i)) ||
-		       pass_over(parcel, result == FX_GONE);
+	if (result == FX_BUSY)
+		return share_lock(all, i) || pass_over(parcel, busy);
+	if (result == FX_GONE && listed)
+		return pass_over(parcel, gone);
 	if (result != FX_CLAIMED)
-		fx_die_errno("%s", parcel->path);
-	return true;
+		fx_die("%s: %s", parcel->path, strerror(result == FX_GONE ? ENOENT : errno));
+
+	/* What it wrote later would go to a file with no name. */
+	bool written = fx_has_writer(parcel->path);
+	if (written && !listed)
+		fx_die("%s: %s", parcel->path, unfinished);
+	return !written || pass_over(parcel, unfinished);
 }
 
 static void
@@ -154,7 +161,7 @@ describe_parcel(Parcels *all, size_t i, bool may_have_gone)
 		parcel->modified = remote->modified < 0 ? time(NULL) : remote->modified;
 		parcel->mode = remote->mode | S_IRUSR | S_IWUSR;
 	} else if (may_have_gone) {
-		return pass_over(parcel, true);
+		return pass_over(parcel, gone);
 	} else {
 		fx_die("%s: No such file", parcel->path);
 	}

@@ -31,7 +31,7 @@ void fx_free_parcels(Parcels *);
 
 /*
  * Looks at them all. With `lock`, those that another run holds are dropped with a notice; and with
- * `listed`, those that have gone since an earlier stage saw them.
+ * `listed`, those that have gone since an earlier stage saw them, or are still being written.
  */
 void fx_take_parcels(Parcels *, bool lock, bool listed);
 

@@ -338,6 +338,7 @@ load database
 	fails 2 'echo a | fxload a.db --sql x --create' 'need a TABLE'
 	fails 2 'echo a | fxload a.db t --keep-on-null' 'needs --upsert'
 	fails 2 'echo a | fxload "" t --create' 'but it is empty'
+	fails 2 'echo a | fxload DSN=erp t --create' 'odbc:CONNECTION'
 	fails 2 'echo a | fxload :memory: a.b.c' 'neither NAME nor SCHEMA.NAME'
 	fails 2 'echo a | fxload :memory: --call p' 'SQLite has no procedures'
 	fails 2 'echo a | fxload :memory: --sql "SELECT :a, ?"' 'as :name'

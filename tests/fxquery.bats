@@ -12,6 +12,16 @@ load database
 	done
 }
 
+@test "a variable compares as a number with an expression, and as text with a text column" {
+	for back_end in $BACK_ENDS; do
+		use "$back_end" "CREATE TABLE t (a text); INSERT INTO t VALUES ('007'), ('7'), ('1.50')"
+		succeeds 'fxquery "$DB" "SELECT count(*) AS n FROM t HAVING count(*) > :k" -v k=2' 'n\n3\n'
+		for value in 007 7 1.50; do
+			succeeds "fxquery \"\$DB\" 'SELECT a FROM t WHERE a = :a' -v a=$value" "a\\n$value\\n"
+		done
+	done
+}
+
 @test "PostgreSQL's casts, slices and strings hold no variables" {
 	use postgres
 	export SQL="SELECT :a::int + 1 AS a, (ARRAY[1,2])[one:one] AS b, \$x\$:no\$x\$ AS c, E'\\':no' AS d,

@@ -171,8 +171,11 @@ void fx_sql_list(Sql *, Fields, FieldChoice, const char *pattern, const char *be
 size_t fx_db_count_fields(Fields, FieldChoice);
 void fx_sql_insert(Sql *, const char *table, Fields, size_t nrows);
 
-/* Appends a statement with a parameter, so named, for each :name or :[odd name]. */
-void fx_sql_bind(Sql *, const char *statement);
+/*
+ * Appends a statement with a parameter, so named, for each :name or :[odd name]. Where
+ * `is_number`, which may be NULL, says so, the parameter is made a number.
+ */
+void fx_sql_bind(Sql *, const char *statement, bool (*is_number)(Text name));
 
 void fx_sql_clear(Sql *);
 void fx_sql_run(Sql *, const char *doing); /* and clears it */

@@ -21,14 +21,14 @@ is_postgres(const char *address)
 	       fx_starts(fx_text(address), FX_TEXT("postgres://"));
 }
 
-/* The address is not shown, since a password may be in it. */
+/* DSN=erp is not taken for a file. The address is not shown, since a password may be in it. */
 void
 fx_db_check_address(const char *address)
 {
 	if (is_postgres(address) || has_prefix(address, ODBC_PREFIX))
 		return;
-	if (!*address || strstr(address, "://") || strcasestr(address, "password=") ||
-	    strcasestr(address, "pwd="))
+	if (!*address || address[strcspn(address, "=/.")] == '=' || strstr(address, "://") ||
+	    strcasestr(address, "password=") || strcasestr(address, "pwd="))
 		fx_usage(
 		    "the database must be a SQLite file, postgresql://... or odbc:CONNECTION%s",
 		    *address ? "" : ", but it is empty");

@@ -188,7 +188,7 @@ plan_statement(Db *db, Plan *plan, Header header, const char *statement)
 {
 	Fields *params = &plan->statement.params;
 
-	fx_sql_bind(&plan->statement, statement);
+	fx_sql_bind(&plan->statement, statement, NULL);
 	if (params->count == 0)
 		fx_usage("the statement uses no column; write one as :name, or as :[Order ID]");
 	for (size_t i = 0; i < params->count; i++)

@@ -49,7 +49,7 @@ static const struct {
 	{ "numeric", { .kind = FX_DB_DECIMAL } },
 	{ "float4", { .kind = FX_DB_FLOAT } },
 	{ "float8", { .kind = FX_DB_DOUBLE } },
-	{ "money", { FX_DB_FRACTION, .scaled = true, .scale = 2 } },
+	{ "money", { FX_DB_MONEY, .scaled = true, .scale = 2 } },
 	{ "interval", { FX_DB_FRACTION, .scaled = true, .scale = 6 } },
 	{ "date", { .kind = FX_DB_DATE } },
 	{ "time", { FX_DB_TIME, .scaled = true, .scale = 6 } },

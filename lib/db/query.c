@@ -3,6 +3,7 @@
 
 #include "db/backend.h"
 #include "expr/variable.h"
+#include "value/decimal.h"
 
 typedef struct {
 	Reader reader;
@@ -93,12 +94,26 @@ fx_db_reader(Cursor *cursor)
 	return &in->reader;
 }
 
+/*
+ * To SQLite any text is greater than any number, so count(*) > '1' is never true. A variable is
+ * given to it as a number if a text column would turn that number back into the same text.
+ */
+static bool
+is_plain_number(Text name)
+{
+	Text value = fx_variable(name);
+	Numeral number;
+
+	return value.len > 0 && !fx_parse_numeral(value, &number) &&
+	       !fx_db_check(&(DbType){ .kind = FX_DB_LOOSE_TEXT }, value);
+}
+
 Reader *
 fx_db_query(Db *db, const char *statement)
 {
 	Sql sql = { .db = db };
 
-	fx_sql_bind(&sql, statement);
+	fx_sql_bind(&sql, statement, db->dialect == &fx_sqlite_dialect ? is_plain_number : NULL);
 
 	Text *values = fx_arena_alloc(&db->arena, (sql.params.count + 1) * sizeof *values);
 	for (size_t i = 0; i < sql.params.count; i++) {
@@ -151,7 +166,7 @@ fx_db_ask(Db *db, const char *statement, const char *a, const char *b)
 {
 	Sql sql = { .db = db };
 
-	fx_sql_bind(&sql, statement);
+	fx_sql_bind(&sql, statement, NULL);
 
 	Text *values = fx_arena_alloc(&db->arena, (sql.params.count + 1) * sizeof *values);
 	for (size_t i = 0; i < sql.params.count; i++)

@@ -244,7 +244,7 @@ skip_token(const char *at, bool postgres)
 }
 
 void
-fx_sql_bind(Sql *sql, const char *statement)
+fx_sql_bind(Sql *sql, const char *statement, bool (*is_number)(Text name))
 {
 	for (const char *at = statement, *end; *at; at = end) {
 		Text name = FX_NULL;
@@ -258,9 +258,14 @@ fx_sql_bind(Sql *sql, const char *statement)
 			end = skip_token(at, sql->db->dialect->postgres_strings);
 			fx_append(&sql->text, (Text){ at, (size_t)(end - at) });
 		}
-		if (name.ptr)
-			fx_sql_param(sql,
-			    (Field){ .name = fx_db_keep(sql->db, name), .col = sql->params.count });
+		if (!name.ptr)
+			continue;
+
+		bool number = is_number && is_number(name);
+		fx_sql(sql, "%s", number ? "(0 + " : "");
+		fx_sql_param(
+		    sql, (Field){ .name = fx_db_keep(sql->db, name), .col = sql->params.count });
+		fx_sql(sql, "%s", number ? ")" : "");
 	}
 	fx_sql(sql, "\n"); /* ends a last comment, since a driver may append to the statement */
 }

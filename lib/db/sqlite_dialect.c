@@ -56,7 +56,7 @@ static DbKind
 kind_of(const char *type)
 {
 	if (mentions(type, "INT"))
-		return FX_DB_LOOSE_NUMBER;
+		return mentions(type, "POINT, INTERVAL") ? FX_DB_LOOSE_OTHER : FX_DB_LOOSE_NUMBER;
 	if (!*type || mentions(type, "CHAR, CLOB, TEXT"))
 		return FX_DB_TEXT;
 	if (mentions(type, "BLOB"))

@@ -87,6 +87,18 @@ check_number(const DbType *type, Text value)
 	                                                                            : NULL;
 }
 
+/* PostgreSQL passes over a comma wherever it stands, and so reads 1,5 as 15. */
+static const char *
+check_money(const DbType *type, Text value)
+{
+	Decimal amount, kept;
+	const char *reason = fx_parse_money(value, '.', &amount);
+
+	if (reason || (reason = fx_round(amount, type->scale, FX_FLOOR, &kept)))
+		return reason;
+	return fx_compare_decimals(amount, kept) != 0 ? ROUNDED : NULL;
+}
+
 static bool
 is_small_integer(Text value)
 {
@@ -125,14 +137,16 @@ check_loose(const DbType *type, Text value)
 		bare.len--;
 	while (bare.len > 0 && isspace((unsigned char)*bare.ptr))
 		bare = fx_slice(bare, 1, bare.len);
-	if (fx_parse_numeral(bare, &number))
-		return NULL;
+
+	bool for_numbers = type->kind == FX_DB_LOOSE_REAL || type->kind == FX_DB_LOOSE_NUMBER;
+	const char *reason = fx_parse_numeral(bare, &number);
+	if (reason)
+		return for_numbers ? reason : NULL;
 	if (!survives_binary(&number, false) &&
 	    (type->kind == FX_DB_LOOSE_REAL || !is_small_integer(bare)))
 		return ROUNDED;
-	if (type->kind == FX_DB_LOOSE_REAL || type->kind == FX_DB_LOOSE_NUMBER)
-		return NULL;
-	return is_plainly_spelt(value, &number) ? NULL : "would be rewritten as a number";
+	return for_numbers || is_plainly_spelt(value, &number) ? NULL
+	                                                       : "would be rewritten as a number";
 }
 
 /* Dates and times. */
@@ -209,6 +223,8 @@ check_one(const DbType *type, Text value)
 	case FX_DB_FLOAT:
 	case FX_DB_DOUBLE:
 		return check_number(type, value);
+	case FX_DB_MONEY:
+		return check_money(type, value);
 	case FX_DB_FRACTION:
 		return check_fraction(type, value);
 	case FX_DB_DATE:

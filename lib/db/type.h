@@ -6,9 +6,10 @@
 
 typedef enum {
 	FX_DB_TEXT,
-	FX_DB_OTHER,    /* left to the database */
-	FX_DB_DECIMAL,  /* integers too */
-	FX_DB_FRACTION, /* money, an interval: only its decimals are counted */
+	FX_DB_OTHER,   /* left to the database */
+	FX_DB_DECIMAL, /* integers too */
+	FX_DB_MONEY,
+	FX_DB_FRACTION, /* an interval: only its decimals are counted */
 	FX_DB_FLOAT,
 	FX_DB_DOUBLE,
 	FX_DB_DATE,

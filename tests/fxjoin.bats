@@ -29,6 +29,7 @@ setup() {
 @test "a clashing name gets _2" {
 	succeeds "printf 'name\tsku\nmine\tK2\n' | fxjoin -k sku right.fx" \
 		'name\tsku\tname_2\nmine\tK2\tbolt\n'
+	succeeds "printf 'NAME\tsku\tname_2\n' | fxjoin -k sku right.fx" 'NAME\tsku\tname_2\tname_3\n'
 }
 
 @test "empty and NULL keys match nothing without --match-empty" {

@@ -68,6 +68,21 @@ number_keys(Header header, Columns keys)
 	return numbers;
 }
 
+/* Names are found ignoring case, so one that differs from the left's only in case clashes too. */
+static void
+add_right_column(Header *joined, Header left, Text name)
+{
+	Buffer unique = { 0 };
+
+	fx_append(&unique, name);
+	for (size_t n = 2; fx_find_column(left, fx_contents(&unique)) != FX_NONE; n++) {
+		unique.len = name.len;
+		fx_appendf(&unique, "_%zu", n);
+	}
+	fx_add_column(joined, fx_contents(&unique));
+	free(unique.ptr);
+}
+
 static void
 choose_columns(Join *join)
 {
@@ -77,7 +92,7 @@ choose_columns(Join *join)
 	for (size_t col = 0; col < right.ncols; col++) {
 		if (key_number[col] != FX_NONE || !adds_columns(join) || joined.ncols == 0)
 			continue;
-		fx_add_column(&joined, right.names[col]);
+		add_right_column(&joined, join->plan.left, right.names[col]);
 		fx_select_column(&join->others, col);
 		fx_append(&join->no_tail, FX_TEXT("\t\\N"));
 		join->nothers++;

@@ -31,11 +31,19 @@ fx-need = $(or $(call fx-get,$1,$2),$(error set $2, or $1.$2))
 fx-choice = $(or $(filter $3,$(or $(call fx-get,$1,$2),$(firstword $3))),\
 	$(error $1: $2 must be one of: $3))
 
+fx-settings := database table valid join key unmatched sort columns file folder separator eol \
+	encoding header history server remote_folder
+fx-named := $(foreach export,$(exports),$(export) $(call fx-get,$(export),join))
+fx-unknown := $(filter-out $(addprefix %.,$(fx-settings)),$(filter $(fx-named:=.%),$(.VARIABLES)))
+ifneq ($(fx-unknown),)
+$(error $(firstword $(fx-unknown)) is no setting; those of an export are: $(fx-settings))
+endif
+
 # The parameter file. The messages of its readers are dropped, since they might quote a password.
 
 fx-parameter = fxread -f csv -d ';'$(call fx-option,-c,$2) -- \
 	$(call fx-quote,$(strip $(parameters))) 2>/dev/null | \
-	fxeach 'printf %s "$1"' 2>/dev/null
+	sed '1s/.*/\L&/' | fxeach 'printf %s "$1"' 2>/dev/null
 fx-from-file = $(if $(strip $(parameters)),$(shell $(call fx-parameter,$1)))
 fx-login = $(if $(strip $(parameters)),\
 	user=$$($(call fx-parameter,$${fx_username-})); $(fx-break)\

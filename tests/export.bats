@@ -131,7 +131,7 @@ sent_are() {
 
 @test "the parameter file gives the times, unless make is given them" {
 	task sqlite 'parameters = my parameters.txt'
-	printf 'timestamp;timestamp_increment\r\n2015-06-01 00:00:00;\r\n' >'my parameters.txt'
+	printf 'Timestamp;TIMESTAMP_increment\r\n2015-06-01 00:00:00;\r\n' >'my parameters.txt'
 	makes ''
 	file_is out/products.txt 'code,name_long\n007,Nail; zinc\n120,Hammer\n'
 	makes timestamp=2016-01-01
@@ -157,7 +157,7 @@ sent_are() {
 @test "a parameter file of the wrong shape is refused, and not quoted" {
 	task sqlite 'parameters = p.csv'
 	fails 2 make 'p.csv must be readable, and hold the line'
-	for text in 'me;hunter2;;' 'Timestamp;timestamp_increment\n2016-01-01;' \
+	for text in 'me;hunter2;;' 'time;timestamp_increment\n2016-01-01;' \
 		'username;password;timestamp;timestamp_increment\nme;hunter2\xff;;' \
 		'username;password;timestamp;timestamp_increment\nme;hunter2;;\nme;hunter2;;'; do
 		printf '%b\n' "$text" >p.csv
@@ -185,6 +185,7 @@ sent_are() {
 	fails 2 'make exports=' 'set exports'
 	fails 2 'make exports=other.txt' 'set table, or other.txt.table'
 	fails 2 'make exports=a%b' 'give it a plainer name'
+	fails 2 'make groups.txt.colums=a' 'groups.txt.colums is no setting'
 	fails 2 'make header=none' 'header must be one of: yes no'
 	fails 2 'make groups.txt.history=yes groups.txt' 'set valid, or groups.txt.valid'
 	fails 2 'make groups.txt.file=products.txt' 'two exports would write the same file'

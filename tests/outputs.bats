@@ -6,6 +6,10 @@ setup() {
 	mkdir "$BATS_TEST_TMPDIR/work" && cd "$BATS_TEST_TMPDIR/work" || return
 }
 
+teardown() {
+	[[ -z ${other-} ]] || rm -f "$other" "$other.link"
+}
+
 tree_is() {
 	succeeds 'find . -mindepth 1 -printf "%P\n" | LC_ALL=C sort' "$1"
 }
@@ -210,6 +214,19 @@ failing() {
 @test "a file that appears under the name during the run is replaced" {
 	succeeds "{ seq 0 300000; echo other >out.csv; } | fxwrite -o out.csv; wc -l <out.csv" '300001\n'
 	tree_is 'out.csv\n'
+}
+
+# bats test_tags=plain
+@test "another user's link or file in a folder that all may write is neither followed nor replaced" {
+	echo old >real.csv
+	other=$(mktemp /dev/shm/fx-test.XXXXXX)
+	ln -s "$PWD/real.csv" "$other.link"
+	((EUID != 0)) || chown -h 65534 "$other" "$other.link"
+	for path in "$other" "$other.link"; do
+		fails 1 "echo n | strace -qq -o /dev/null -e inject=geteuid:retval=65533 fxwrite -o $path" \
+			"$path: it is another user's"
+	done
+	succeeds "cat $other real.csv" 'old\n'
 }
 
 # bats test_tags=plain

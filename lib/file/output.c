@@ -119,6 +119,30 @@ named_descriptor(const char *path)
 	return -1;
 }
 
+/*
+ * In a folder such as /tmp, anybody could have put a link there, or a file whose owner would be
+ * kept. The kernel's own guards against that do not see links followed here, or files replaced by
+ * renaming.
+ */
+static void
+check_not_planted(const Output *out)
+{
+	const mode_t shared = S_ISVTX | S_IWOTH;
+	struct stat st;
+
+	if (out->old.st_uid == geteuid())
+		return;
+
+	char *folder = fx_folder_of(out->target);
+	if (stat(folder, &st) < 0)
+		fail(out);
+	if ((st.st_mode & shared) == shared && st.st_uid != out->old.st_uid)
+		fx_die(
+		    "%s: it is another user's, in a folder that all may write; choose another name",
+		    out->target);
+	free(folder);
+}
+
 /* Sets target, and old if there is such a file. Unlike realpath, this follows a dangling link. */
 static void
 follow_links(Output *out)
@@ -130,6 +154,8 @@ follow_links(Output *out)
 		out->replaces = lstat(out->target, &out->old) == 0;
 		if (!out->replaces && errno != ENOENT)
 			fail(out);
+		if (out->replaces)
+			check_not_planted(out);
 		if (!out->replaces || !S_ISLNK(out->old.st_mode))
 			return;
 		errno = ELOOP;

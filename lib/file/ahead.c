@@ -1,6 +1,5 @@
 #include "file/ahead.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "file/internal.h"

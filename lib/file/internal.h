@@ -3,7 +3,6 @@
 #define FX_FILE_INTERNAL_H
 
 #include <locale.h>
-#include <pthread.h>
 
 #include "stream/io.h"
 

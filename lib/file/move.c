@@ -101,18 +101,12 @@ fx_release(Claim *claim)
 	*claim = (Claim){ .fd = -1 };
 }
 
-bool
-fx_claim_unchanged(const Claim *claim)
-{
-	struct stat now;
-
-	return stat(claim->path, &now) == 0 && fx_same_version(&now, &claim->seen);
-}
-
 static bool
 check_unchanged(const Claim *claim)
 {
-	if (fx_claim_unchanged(claim))
+	struct stat now;
+
+	if (stat(claim->path, &now) == 0 && fx_same_version(&now, &claim->seen))
 		return true;
 	fx_notice("%s: it has changed since it was read, so it stays where it is", claim->path);
 	return false;

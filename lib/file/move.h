@@ -25,7 +25,6 @@ ClaimResult fx_claim(Claim *, const char *path);
 void fx_release(Claim *);
 
 bool fx_same_version(const struct stat *, const struct stat *); /* inode, size and time */
-bool fx_claim_unchanged(const Claim *);                         /* and still under its name */
 
 /* False, having said why, if it is in the folder: it would be renamed and taken without end. */
 bool fx_check_outside(const Claim *, const char *folder);

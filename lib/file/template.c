@@ -42,15 +42,6 @@ fx_template(const char *text, Header header)
 	}
 }
 
-void
-fx_free_template(Template *template)
-{
-	for (size_t i = 0; i <= template->columns.count; i++)
-		free((char *)template->literals[i].ptr);
-	free(template->literals);
-	free(template->columns.at);
-}
-
 /* Dots are encoded in . and .., which are also all the values that can spell .. with neighbours. */
 static void
 append_value(Buffer *path, Text value)

@@ -12,7 +12,6 @@ typedef struct {
 
 /* A bad template or an unknown column is an error. The header must outlast the result. */
 Template fx_template(const char *text, Header);
-void fx_free_template(Template *);
 
 /*
  * Makes `path` the path for a row, with a NUL after its end. A value never adds or leaves a folder;

@@ -53,9 +53,7 @@ read_options(int argc, char **argv)
 	Settings settings = { 0 };
 
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
-		if (key == 'g' && settings.groups)
-			fx_usage("give -g once, with commas between the columns");
-		else if (key == 'g')
+		if (key == 'g')
 			settings.groups = optarg;
 		else if (key == OPT_PIVOT)
 			settings.pivot = optarg;

@@ -196,9 +196,7 @@ main(int argc, char **argv)
 
 	fx_start(&command);
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
-		if (key == 'k' && keys)
-			fx_usage("give -k once, with commas between the keys");
-		else if (key == 'k')
+		if (key == 'k')
 			keys = optarg;
 		else if (key == 'S')
 			fx_set_budget(optarg);

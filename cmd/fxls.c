@@ -28,6 +28,7 @@ static const Command command = {
 	.examples = "  fxls in -n '*.csv' | fxread --paths | fxwrite -o all.csv\n"
 	            "  fxls --watch in | fxeach --done done 'fxread \"$fx_path\" | fxload db t'\n"
 	            "  fxls sftp://partner/outgoing | fxship --to in/\n",
+	.repeatable = 'n',
 };
 
 static ListOptions options;

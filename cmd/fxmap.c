@@ -19,6 +19,7 @@ static const Command command = {
 	        { 0 },
 	    },
 	.rejects = true,
+	.repeatable = 'r',
 };
 
 static struct {
@@ -66,8 +67,6 @@ parse_options(int argc, char **argv)
 			options.renames[options.nrenames++] = optarg;
 		else if (key == 'v')
 			fx_set_variable(optarg);
-		else if (*list)
-			fx_usage("give -%c once, with commas between the columns", key);
 		else
 			*list = optarg;
 	}

@@ -36,9 +36,7 @@ read_options(int argc, char **argv)
 	Settings settings = { .places = 1 };
 
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
-		if (key == 'g' && settings.groups)
-			fx_usage("give -g once, with commas between the columns");
-		else if (key == 'g')
+		if (key == 'g')
 			settings.groups = optarg;
 		else if (key == OPT_MIN)
 			settings.least = true;

@@ -11,6 +11,7 @@ static const Command command = {
 	            "  fxls in -n '*.txt' | fxread --paths -l orders.layout --with name\n",
 	.options = fx_read_options,
 	.rejects = true,
+	.repeatable = FX_OPT_NULL,
 };
 
 typedef struct {
@@ -51,6 +52,8 @@ read_records(Run *run, const Member *member)
 static void
 read_file(Run *run, const char *path)
 {
+	if (fx_starts(fx_text(path), FX_TEXT("sftp://")))
+		fx_die("%s: fxread reads local files; fetch this one with fxship", path);
 	input = fx_input_open(path, run->options.input);
 	for (Member member; fx_input_next(input, &member);)
 		if (run->options.describe)

@@ -51,6 +51,7 @@ static const Command command = {
 	            "  fxread orders.csv | fxwrite -x country -o 'out/{country}.xlsx'\n",
 	.options = options,
 	.not_a_stream = true,
+	.repeatable = OPT_NEST,
 };
 
 /* The groups of options that a format takes. */
@@ -171,6 +172,8 @@ parse_options(int argc, char **argv)
 static const char *
 default_format(const Settings *settings)
 {
+	static const char *const foreign[] = { ".zip", ".tar", ".xls", ".xlsm", ".ods", ".parquet",
+		".html", ".pdf", ".db", ".sqlite", ".yaml" };
 	const WriteOptions *write = &settings->write;
 	Text path = fx_text(settings->path ? settings->path : ""),
 	     plain = fx_without_compression(path);
@@ -180,15 +183,18 @@ default_format(const Settings *settings)
 		fx_usage("%s: only .gz is compressed; for other kinds, see fxship --tar", path.ptr);
 	if (write->layout_path || write->widths)
 		return "fixed";
-	if (fx_equal_nocase(extension, FX_TEXT("ndjson")))
+	if (fx_has_suffix(plain, ".ndjson"))
 		return "jsonl";
+	if (fx_has_suffix(plain, ".tab"))
+		return "tsv";
 	for (size_t i = 0; i < FX_COUNT(formats); i++)
 		if (fx_equal_nocase(extension, fx_text(formats[i].name)))
 			return formats[i].name;
-	if (fx_has_suffix(plain, ".zip") || fx_has_suffix(plain, ".xls"))
-		fx_usage(
-		    "%s: fxwrite cannot make such a file; give -t to use the name all the same",
-		    path.ptr);
+	for (size_t i = 0; i < FX_COUNT(foreign); i++)
+		if (fx_has_suffix(plain, foreign[i]))
+			fx_usage(
+			    "%s: fxwrite cannot make such a file; give -t to use the name all the same",
+			    path.ptr);
 
 	bool delimited = write->separator.ptr || write->quote_all;
 	return !settings->path && !delimited && isatty(STDOUT_FILENO) ? "table" : "csv";
@@ -231,6 +237,11 @@ check_options(const Settings *settings, const Format *format)
 	for (size_t i = 0; i < FX_COUNT(uses); i++)
 		if (uses[i].given && !(format->takes & uses[i].group))
 			fx_usage("%s does not apply to %s", uses[i].option, format->name);
+	if (settings->path && strstr(settings->path, "://"))
+		fx_usage("%s: -o names a local file; send that with --list | fxship --to",
+		    settings->path);
+	if (!settings->path && format->open == fx_write_xlsx && isatty(STDOUT_FILENO))
+		fx_usage("a workbook is not for a terminal; give -o");
 	if (settings->list && !settings->path)
 		fx_usage("--list needs -o");
 }

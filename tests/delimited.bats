@@ -71,6 +71,7 @@ refuses() {
 
 @test "names are trimmed, and blank or repeated ones are made unique" {
 	reads ' sku ,name,,name\n1,2,3,4\n' 'sku\tname\tc3\tname_2\n1\t2\t3\t4\n'
+	reads 'sku\xc2\xa0, qty\nK1,4\nK2,9\n' "$CLEAN"
 	reads ',qty\n0,4\n1,9\n' 'c1\tqty\n0\t4\n1\t9\n'
 }
 
@@ -81,12 +82,14 @@ refuses() {
 
 @test "in one column an inner blank line is an empty value" {
 	reads 'bin\nA7\n\nB2\n\n\n' 'bin\nA7\n\nB2\n'
+	reads 'bin\r\r\nA7\r\r\n\r\r\nB2\r\r\n' 'bin\nA7\n\nB2\n'
 	{ echo bin && head -c 300000 /dev/zero | tr '\0' '\n' && echo B2; } >in.csv
 	succeeds 'fxread --with line in.csv | sed -n "2p;200000p;\$p"' '\t2\n\t200000\nB2\t300002\n'
 }
 
 @test "a late separator does not cost one column its early rows" {
 	reads 'remark\nfine\nlate;damaged\n' 'remark\nfine\nlate;damaged\n'
+	refuses 'amount\n1,50\n2,30\n' 'in.csv:2:' '-d tab'
 	refuses 'remark\nfine\nlate,damaged\n' 'in.csv:3: expected 1 field, found 2' '-d tab'
 }
 
@@ -110,6 +113,7 @@ refuses() {
 }
 
 @test "nothing is a comment, and a quote inside a field is text" {
+	reads 'a,b,c\n1,2,"x\ry"\n' 'a\tb\tc\n1\t2\tx\\ry\n'
 	reads 'colour,n\n#ff8800,3\n' 'colour\tn\n#ff8800\t3\n'
 	reads 'id,size\n1,6" pipe\n2,8" by 9"\n' 'id\tsize\n1\t6" pipe\n2\t8" by 9"\n'
 }
@@ -152,6 +156,8 @@ refuses() {
 	for header in sku,qty '"sku","qty"' SKU,QTY qty,sku '\xef\xbb\xbfsku,qty'; do
 		refuses "sku,qty\nK1,4\n$header\nK2,9\n" 'in.csv:3:' 'fxread A B'
 	done
+	refuses 'a,b\n1,2\nb,a\n3,4\n' 'in.csv:3:' 'fxread A B'
+	reads 'a,b\nA,B\n' 'a\tb\nA\tB\n'
 }
 
 @test "a second table is refused" {
@@ -214,6 +220,7 @@ refuses() {
 	reads "$file" 'id\tnote\n  2\td\n' --matches "'\\s\\s+'"
 	reads "$file" 'id\tnote\n1\tx\\n7014,y,z\n' --matches "'1,'"
 	reads "$file" 'id\tnote\n' --begins none
+	reads 'H20240101\n7014,a\n7015,b,c\n7014,d\n' 'c1\tc2\n7014\ta\n7014\td\n' --no-header --begins 7014
 }
 
 @test "-f lines gives each line as it stands" {

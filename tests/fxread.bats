@@ -50,6 +50,7 @@ two_files() {
 	cp a.csv ./-
 	succeeds "printf 'n\tpath\n1\t-\n2\tb.csv\n' | fxread --paths" 'sku\tqty\nK1\t4\nK2\t9\n'
 	succeeds "printf 'path\n' | fxread --paths --with name" '\n'
+	fails 1 "printf 'path\nsftp://partner/a.csv\n' | fxread --paths" fxship
 	fails 1 "printf 'path\nabsent.csv\n' | fxread --paths" 'absent.csv: No such file'
 }
 

@@ -53,6 +53,9 @@ writes() {
 	succeeds 'cat t.csv t.TSV t.txt t.fx; zcat t.jsonl.gz' \
 		'a,b\n1,\na\tb\n1\t\na,b\n1,\na\tb\n1\t\\N\n{"a":"1","b":null}\n'
 	fails 2 'fxwrite -o t.csv.xz <in.fx' 'only .gz'
+	fails 2 'fxwrite -o t.parquet <in.fx' 'cannot make such a file'
+	fails 2 'fxwrite -o sftp://partner/t.csv <in.fx' fxship
+	succeeds 'fxwrite -o t.tab <in.fx; fxread t.tab' 'a\tb\n1\t\n'
 }
 
 @test "an option that the format would ignore is refused" {

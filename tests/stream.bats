@@ -117,3 +117,16 @@ on_terminal() {
 	[[ $(on_terminal "bash -c '$slow'") == *'fxread:  0.0 kB'*$'\r\033[K' ]]
 	succeeds "$slow" ''
 }
+
+@test "a second value for an option is refused, not dropped" {
+	printf 'secret,b,c\n1,2,3\n' >t.csv
+	fails 2 'fxread t.csv | fxwrite -x secret -x b' 'give -x once, with commas'
+	fails 2 'fxread --begins 1 --begins 3 t.csv' 'give --begins once'
+	succeeds 'fxread --null 1 --null 2 t.csv | fxwrite' 'secret,b,c\n,,3\n'
+}
+
+@test "rejects are never appended to a file that holds something else" {
+	printf 'a,b\n1,2\n3\n' >t.csv
+	fails 2 'fxread --rejects t.csv t.csv' 'other than rejects'
+	file_is t.csv 'a,b\n1,2\n3\n'
+}

@@ -29,7 +29,10 @@ footer_start(Text text, uint64_t nlines)
 			at--;
 		if (at == 0 || --nlines == 0)
 			return at;
-		at -= at > 1 && text.ptr[at - 2] == '\r' && text.ptr[at - 1] == '\n' ? 2 : 1;
+		Text before = fx_slice(text, 0, at);
+		at -= fx_ends(before, FX_TEXT("\r\r\n")) ? 3
+		      : fx_ends(before, FX_TEXT("\r\n")) ? 2
+		                                         : 1;
 	}
 }
 

@@ -4,8 +4,6 @@
 
 #include "format/heading.h"
 
-enum { TELLING_NAME_BYTES = 3 }; /* on average */
-
 static bool
 looks_numeric(Text cell)
 {
@@ -35,7 +33,7 @@ fx_row_shape(Text row, uint64_t line)
 		if (cell.len > 0 && !fx_is_null_field(cell)) {
 			shape.filled++;
 			shape.extent = shape.width;
-			shape.numeric = shape.numeric || looks_numeric(cell);
+			shape.numeric += looks_numeric(cell);
 		}
 	}
 	return shape;
@@ -69,6 +67,10 @@ fx_find_header(const RowShape *rows, size_t nrows)
 	const RowShape *above = &rows[header - 1];
 	if (above->width == 2 && rows[header].width == 2 && rows[header].numeric)
 		return above->numeric ? 0 : header - 1;
+	/* Numbers alone, straight under a lone name, are rather its values with a decimal comma. */
+	if (above->width == 1 && above->line + 1 == rows[header].line && rows[header].width == 2 &&
+	    rows[header].numeric == 2)
+		return 0;
 	return header;
 }
 
@@ -140,6 +142,22 @@ fx_check_header(
 		    header, fx_plural(header), names->line);
 }
 
+Text
+fx_trim_name(Text name)
+{
+	const Text space = FX_TEXT("\xC2\xA0");
+
+	for (;;) {
+		name = fx_trim(name);
+		if (fx_starts(name, space))
+			name = fx_slice(name, space.len, name.len);
+		else if (fx_ends(name, space))
+			name.len -= space.len;
+		else
+			return name;
+	}
+}
+
 Header
 fx_name_columns(const char *path, const Text *names, size_t ncols, const ReadOptions *options)
 {
@@ -170,7 +188,7 @@ fx_header_echo(Header header)
 		echo.len += header.names[col].len + 1;
 		echo.initials[tolower(initial)] = echo.initials[toupper(initial)] = true;
 	}
-	if (header.ncols < 2 || echo.len < (TELLING_NAME_BYTES + 1) * header.ncols)
+	if (header.ncols < 2)
 		echo.len = 0;
 	return echo;
 }

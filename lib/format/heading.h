@@ -11,10 +11,10 @@ enum {
 
 typedef struct {
 	uint64_t line;
-	size_t width;  /* cells */
-	size_t filled; /* of them, those that hold more than spaces */
-	size_t extent; /* up to the last that does */
-	bool numeric;  /* one of them looks like a number or a date, and so not like a name */
+	size_t width;   /* cells */
+	size_t filled;  /* of them, those that hold more than spaces */
+	size_t extent;  /* up to the last that does */
+	size_t numeric; /* those that look like a number or a date, and so not like a name */
 } RowShape;
 
 /* Of a line of stream text, with its LF. */
@@ -30,13 +30,16 @@ void fx_check_header(
 /* The --skip that would make a sound header of a later row, or 0. */
 uint64_t fx_better_skip(const RowShape *rows, size_t nrows, size_t header);
 
+/* Without spaces, tabs and no-break spaces at either end. */
+Text fx_trim_name(Text);
+
 /* The columns, from the header's values unless --names or --no-header says otherwise. */
 Header fx_name_columns(const char *path, const Text *names, size_t ncols, const ReadOptions *);
 
 /* Tells a record that holds the header's names in another order or letter case. */
 typedef struct {
 	Header header;
-	size_t len;         /* of such a record; 0 if the names are too short to tell from values */
+	size_t len;         /* of such a record; 0 if none is looked for */
 	bool initials[256]; /* the bytes that it can start with */
 } HeaderEcho;
 

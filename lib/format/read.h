@@ -47,6 +47,8 @@ typedef struct {
 	bool unite, paths;
 } ReadOptions;
 
+enum { FX_OPT_NULL = FX_OPT_FIRST }; /* the one of them that may be repeated */
+
 extern const Option fx_read_options[];
 
 ReadOptions fx_read_defaults(void);

@@ -3,7 +3,7 @@
 #include "format/read.h"
 
 enum {
-	OPT_QUOTE = FX_OPT_FIRST,
+	OPT_QUOTE = FX_OPT_NULL + 1,
 	OPT_ESCAPE,
 	OPT_NO_HEADER,
 	OPT_NAMES,
@@ -17,7 +17,6 @@ enum {
 	OPT_PATHS,
 	OPT_ENCODING,
 	OPT_TRIM,
-	OPT_NULL,
 	OPT_LENIENT,
 	OPT_SHEET,
 	OPT_ROW,
@@ -47,7 +46,7 @@ const Option fx_read_options[] = {
 	{ OPT_PATHS, "paths", NULL, "read the files in the path column of a stream" },
 	{ OPT_ENCODING, "encoding", "NAME", "convert from NAME, such as windows-1252" },
 	{ OPT_TRIM, "trim", NULL, "strip spaces from values" },
-	{ OPT_NULL, "null", "TEXT", "read TEXT as NULL; may be repeated" },
+	{ FX_OPT_NULL, "null", "TEXT", "read TEXT as NULL; may be repeated" },
 	{ OPT_LENIENT, "lenient", NULL, "mend ragged rows and stray quotes" },
 	{ OPT_SHEET, "sheet", "NAME", "the worksheet" },
 	{ OPT_ROW, "row", "PATH", "the XML element or JSON array of records" },
@@ -141,7 +140,7 @@ fx_set_read_option(ReadOptions *options, int key, const char *arg)
 	case OPT_FOOTER:
 		options->footer = fx_parse_count("--footer", arg);
 		break;
-	case OPT_NULL:
+	case FX_OPT_NULL:
 		options->nulls =
 		    fx_resize(options->nulls, options->nnulls + 1, sizeof *options->nulls);
 		options->nulls[options->nnulls++] = fx_text(arg);

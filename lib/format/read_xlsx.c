@@ -177,7 +177,7 @@ plan_replay(Table *table)
 			    (int)first.aside.len, first.aside.ptr);
 		for (size_t i = 0; i < first.nfields; i++)
 			names[first.ids[i] - left] =
-			    fx_trim(fx_unescape(fx_take_field(&first.text), &arena));
+			    fx_trim_name(fx_unescape(fx_take_field(&first.text), &arena));
 		plan.first_line++;
 	}
 	plan.header = fx_name_columns(table->path, names, ncols, table->options);

@@ -338,6 +338,7 @@ fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
 		sniff.header_line = best.rows[best.header].line;
 		sniff.better_skip =
 		    fits(&best) ? 0 : fx_better_skip(best.rows, best.nrows, best.header);
+		sniff.numbers = best.header + 1 < best.nrows && best.rows[best.header + 1].numeric;
 		count_columns(&sniff, &best, options);
 	}
 	return sniff;

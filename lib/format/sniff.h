@@ -12,6 +12,7 @@ typedef struct {
 	size_t width;         /* fields in a record: more than ncols if separators trail it */
 	size_t longest;       /* bytes in a record, of those seen */
 	uint64_t better_skip; /* a --skip to suggest if records turn out ragged, or 0 */
+	bool numbers;         /* the first record holds some */
 	bool guessed;         /* one column, for want of any separator */
 } Sniff;
 

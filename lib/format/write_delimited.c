@@ -96,7 +96,7 @@ put_row(Delimited *csv, const Batch *batch, size_t row)
 		Text value = fx_value(batch, row, col);
 		bool last = col + 1 == batch->ncols;
 		bool quoted = (col == 0 && misleads) ||
-		              (csv->first && fx_trim(value).len < value.len) ||
+		              (csv->first && fx_trim_name(value).len < value.len) ||
 		              ((csv->first || batch->ncols == 1) &&
 		                  fx_scanner()->holds(value, other_separators));
 

@@ -27,6 +27,7 @@ typedef struct {
 	const char *summary;   /* whole lines */
 	const char *examples;  /* whole lines, indented */
 	const Option *options; /* up to a { 0 } */
+	int repeatable;        /* the key of an option that may have several values, as -v may */
 	bool rejects;          /* takes --rejects and --max-rejects */
 	bool not_a_stream;     /* standard output is not a stream, until fx_stream_out says so */
 } Command;

@@ -124,10 +124,9 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
 	framer->nrecords = fx_scanner()->offsets(masks, nwords, 1, framer->starts + 1);
 
-	/* An LF may be about to follow a CR. */
-	if (framer->nrecords > 0 && framer->starts[framer->nrecords] == len &&
-	    framer->bytes[len - 1] == '\r')
-		framer->nrecords--;
+	/* An LF may be about to follow a CR, or two. */
+	for (size_t end = len; end + 2 > len && end > 0 && framer->bytes[end - 1] == '\r'; end--)
+		framer->nrecords -= framer->starts[framer->nrecords] == end;
 }
 
 static void

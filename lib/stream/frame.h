@@ -76,9 +76,11 @@ fx_frame_record(const Framer *framer, size_t record)
 {
 	const char *start = framer->bytes + framer->starts[record];
 	const char *end = framer->bytes + framer->starts[record + 1] - 1;
+	size_t len = (size_t)(end - start);
 
-	return (Text){ start,
-		(size_t)(end - start) - (end > start && end[0] == '\n' && end[-1] == '\r') };
+	for (int crs = 0; crs < 2 && *end == '\n' && len > 0 && start[len - 1] == '\r'; crs++)
+		len--;
+	return (Text){ start, len };
 }
 
 /* The physical line on which a record starts. A form feed starts no new line. */

@@ -106,6 +106,29 @@ refuse_option(int key, const char *word)
 	fx_usage("unknown option %s; see %s --help", word, name);
 }
 
+/* The last value would win, and so an earlier -x or --begins would be dropped without a word. */
+static void
+refuse_second_value(int key)
+{
+	static const char *values[MAX_OPTIONS]; /* by address, so that argv may be parsed again */
+
+	for (size_t i = 0; i < noptions && key != 'v' && key != fx_command()->repeatable; i++) {
+		const Option *option = options[i];
+
+		if (option->key != key || !option->arg)
+			continue;
+
+		const char *value = optarg ? optarg : "";
+		const char *hint =
+		    strstr(option->arg, "COLS") ? ", with commas between the columns" : "";
+		if (values[i] && values[i] != value && has_letter(option))
+			fx_usage("give -%c once%s", key, hint);
+		if (values[i] && values[i] != value)
+			fx_usage("give --%s once%s", option->name, hint);
+		values[i] = value;
+	}
+}
+
 int
 fx_getopt(int argc, char **argv)
 {
@@ -119,6 +142,7 @@ fx_getopt(int argc, char **argv)
 	for (;;) {
 		int key = getopt_long(argc, argv, shorts, longs, NULL);
 
+		refuse_second_value(key);
 		switch (key) {
 		case FX_OPT_HELP:
 			append_help(&fx_stdout()->buf, command);

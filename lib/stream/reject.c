@@ -11,6 +11,8 @@
 #include "stream/internal.h"
 #include "stream/stream.h"
 
+#define HEADER "path,line,reason,record"
+
 enum { REASON_BYTES = 1024 };
 
 static const char *path;
@@ -19,9 +21,21 @@ static bool headed;
 static Buffer pending;
 static uint64_t nrejected, naccepted, limit = UINT64_MAX;
 
+/* A slip of the hand must not append rejects to the data. */
 void
 fx_rejects_to(const char *file)
 {
+	char start[sizeof HEADER - 1];
+	struct stat st;
+	int old =
+	    stat(file, &st) == 0 && S_ISREG(st.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+	ssize_t len = old >= 0 ? read(old, start, sizeof start) : 0;
+
+	if (old >= 0)
+		close(old);
+	if (len > 0 && !fx_starts(FX_TEXT(HEADER), (Text){ start, (size_t)len }) &&
+	    !fx_starts(fx_text(file), FX_TEXT("/dev/")))
+		fx_usage("--rejects %s: the file holds something other than rejects", file);
 	path = file;
 }
 
@@ -54,8 +68,7 @@ fx_rejects_flush(void)
 		fx_die_errno("%s", path);
 
 	bool first = S_ISREG(st.st_mode) ? st.st_size == 0 : !headed;
-	if ((first && !fx_write_all(fd, FX_TEXT("path,line,reason,record\n"))) ||
-	    !fx_write_all(fd, rows)) {
+	if ((first && !fx_write_all(fd, FX_TEXT(HEADER "\n"))) || !fx_write_all(fd, rows)) {
 		int cause = errno;
 
 		if (S_ISREG(st.st_mode) && ftruncate(fd, st.st_size) < 0)

@@ -109,11 +109,14 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 	carry->field_start = (found->separator | found->tail | found->end) >> 63;
 }
 
-/* The CRs that an LF follows. */
+/* The CRs that belong to a following LF: one, or two where a program has converted CRLF again. */
 static inline uint64_t
 cr_of_crlf(const char *bytes, uint64_t cr, uint64_t lf)
 {
-	return cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+	uint64_t last = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+
+	return last |
+	       (cr & (last >> 1 | (uint64_t)(memcmp(bytes + FX_WORD, "\r\n", 2) == 0) << 63));
 }
 
 static ALWAYS_INLINE void

@@ -39,7 +39,8 @@ fx_text(const char *string)
 static inline Text
 fx_slice(Text text, size_t from, size_t to)
 {
-	return (Text){ text.ptr + from, to - from };
+	return (
+	    Text){ from > 0 ? text.ptr + from : text.ptr, to - from }; /* NULL + 0 is undefined */
 }
 
 static inline bool

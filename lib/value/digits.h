@@ -44,8 +44,10 @@ fx_take_byte(Text *text, char byte)
 static inline Text
 fx_take_bytes(Text *text, size_t len)
 {
-	text->ptr += len, text->len -= len;
-	return (Text){ text->ptr - len, len };
+	Text taken = { text->ptr, len };
+
+	*text = fx_slice(*text, len, text->len);
+	return taken;
 }
 
 static inline Text

@@ -316,7 +316,8 @@ write_value(Buffer *csv, Text value, const Dialect *dialect)
 		fx_append_byte(csv, value.ptr[at]);
 		nlines += value.ptr[at] == '\n' ||
 		          (value.ptr[at] == '\r' &&
-		              !fx_starts(fx_slice(value, at, value.len), FX_TEXT("\r\n")));
+		              !fx_starts(fx_slice(value, at, value.len), FX_TEXT("\r\n")) &&
+		              !fx_starts(fx_slice(value, at, value.len), FX_TEXT("\r\r\n")));
 	}
 	fx_append(csv, (Text){ "\"   ", quoted ? 1 + dialect->loose * below(4) : 0 });
 	return nlines;
@@ -325,7 +326,7 @@ write_value(Buffer *csv, Text value, const Dialect *dialect)
 static void
 write_table(Buffer *csv, Buffer *expected, const Dialect *dialect)
 {
-	static const char *const ends[] = { "\n", "\r\n" };
+	static const char *const ends[] = { "\n", "\r\n", "\r\r\n" };
 	Buffer value = { 0 };
 	uint64_t line = 1;
 

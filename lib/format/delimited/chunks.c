@@ -222,9 +222,9 @@ fx_chunk_raw(Chunks *chunks)
 	size_t len = (size_t)(chunk->end - chunk->begin);
 
 	if (!chunks->taken_framed) {
-		/* One byte more shows that a last CR is a line end. */
+		/* Two bytes more show that a last CR is a line end. */
 		if (!fx_raw_try(
-		        &worker->raw, read_bytes(chunks, worker, chunk->begin, len + 1), len) ||
+		        &worker->raw, read_bytes(chunks, worker, chunk->begin, len + 2), len) ||
 		    worker->raw.nchosen != chunk->batch.nrows)
 			fx_die("%s: the file changed while it was being read",
 			    chunks->member.source->name);

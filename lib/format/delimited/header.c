@@ -2,6 +2,8 @@
 
 #include "format/delimited/delimited.h"
 
+enum { TELLING_NAME_BYTES = 3 }; /* on average */
+
 /* The header's values. Spaces around a name count only inside quotes. */
 static Text *
 read_names(Heading *heading, Framer *framer, const ReadOptions *options, Index *index)
@@ -21,7 +23,7 @@ read_names(Heading *heading, Framer *framer, const ReadOptions *options, Index *
 	Batch batch = fx_batch_of(index, line, fx_row_shape(line, 0).width, NULL);
 	Text *names = fx_arena_alloc(batch.scratch, heading->sniff.ncols * sizeof *names);
 	for (size_t col = 0; col < fx_min(heading->sniff.ncols, batch.ncols); col++) {
-		Text name = fx_value(&batch, 0, col), trimmed = fx_trim(name);
+		Text name = fx_value(&batch, 0, col), trimmed = fx_trim_name(name);
 
 		names[col] = trimmed.len > 0 && trimmed.len < name.len && !options->trim &&
 		                     fx_field_is_quoted(framer, &cursor, 0, col)
@@ -32,12 +34,33 @@ read_names(Heading *heading, Framer *framer, const ReadOptions *options, Index *
 	return names;
 }
 
+/* Without a header, a file may mix kinds of record: those that the raw filter keeps decide. */
+static Sniff
+sniff_kept(Raw *raw, const Member *member, const ReadOptions *options)
+{
+	Sniff sniff = fx_sniff(&raw->framer, member, options);
+	ReadOptions settled = *options;
+
+	if (!options->no_header || !(options->begins || options->matches))
+		return sniff;
+	if (sniff.ncols > 1)
+		settled.separator = sniff.dialect.separator;
+	raw->framer.dialect = sniff.dialect;
+	do
+		if (!fx_raw_next(raw))
+			return sniff;
+	while (raw->nchosen == 0);
+	fx_frame_cut(&raw->framer, fx_raw_record(raw, 0));
+	fx_frame_drop(&raw->framer);
+	return fx_sniff(&raw->framer, member, &settled);
+}
+
 Heading
 fx_read_heading(Raw *raw, const Member *member, const ReadOptions *options)
 {
 	Framer *framer = &raw->framer;
 	const char *path = member->source->name;
-	Sniff sniff = fx_sniff(framer, member, options);
+	Sniff sniff = sniff_kept(raw, member, options);
 	Heading heading = { .sniff = sniff };
 	const Text *names = NULL;
 	Index index = { 0 };
@@ -59,6 +82,9 @@ fx_read_heading(Raw *raw, const Member *member, const ReadOptions *options)
 	heading.header = fx_name_columns(path, names, sniff.ncols, options);
 	if (names && !options->names)
 		heading.echo = fx_header_echo(heading.header);
+	/* Short names could well be values, unless the columns are known to hold numbers. */
+	if (heading.echo.len < (TELLING_NAME_BYTES + 1) * sniff.ncols && !sniff.numbers)
+		heading.echo.len = 0;
 	if (heading.echo.len > 0)
 		heading.echo.len += sniff.width - sniff.ncols;
 	for (size_t col = 0; col < sniff.ncols && sniff.width > sniff.ncols; col++)

@@ -135,7 +135,7 @@ mend(Delimited *in, Flaw flaw)
 	Text row = fx_slice(flaw.text, 0, flaw.text.len - 1);
 	Buffer *out = &in->made;
 
-	for (; nfields > ncols && row.ptr[row.len - 1] == '\t'; nfields--)
+	for (; nfields > ncols && fx_ends(row, FX_TEXT("\t")); nfields--)
 		row.len--;
 	out->len = 0;
 	for (size_t at = 0, col = 0; at < row.len; at++)
@@ -156,19 +156,18 @@ reject_flawed(Delimited *in, Flaw flaw)
 {
 	const Sniff *sniff = &in->heading.sniff;
 	size_t trailing = sniff->width - sniff->ncols;
-	char hint[100] = "";
+	char skip[80] = "", hint[200];
+	const char *cure =
+	    sniff->guessed ? "; if commas are text here, give -d tab"
+	    : trailing > 0 ? ", counting none for the separator that trails each record"
+	    : sniff->better_skip > 0 || fx_rejecting() ? ""
+	                                               : "; see --footer, --lenient or --rejects";
 
 	if (sniff->better_skip > 0)
-		snprintf(hint, sizeof hint,
+		snprintf(skip, sizeof skip,
 		    "; if the header is line %" PRIu64 ", give --skip %" PRIu64,
 		    sniff->better_skip + 1, sniff->better_skip);
-	else if (sniff->guessed)
-		snprintf(hint, sizeof hint, "; if commas are text here, give -d tab");
-	else if (trailing > 0)
-		snprintf(
-		    hint, sizeof hint, ", counting none for the separator that trails each record");
-	else if (!fx_rejecting())
-		snprintf(hint, sizeof hint, "; see --footer, --lenient or --rejects");
+	snprintf(hint, sizeof hint, "%s%s", cure, skip);
 	flaw.nfields -= fx_min(trailing, flaw.nfields - 1);
 	fx_reject_at(
 	    delimited_origin(&in->reader, 0), "%s", fx_flaw_reason(flaw, in->heading.header, hint));

@@ -5,7 +5,7 @@ fx_stray_reason(const Framer *framer)
 {
 	return framer->stray == FX_QUOTE_NOT_CLOSED
 	           ? "opens a quote that is never closed; --lenient takes such a quote as text"
-	           : "opens a quote, but the next lone quote does not end the field; --lenient takes such a quote as text";
+	           : "opens a quote, but the next lone quote does not end the field; see --escape, --trim or --lenient";
 }
 
 bool
@@ -101,8 +101,9 @@ looks_merged(Text record, char separator, size_t width)
 	for (const char *at = record.ptr; at <= end; at++) {
 		size_t nfields = 1;
 
-		for (; at < end && *at != '\n'; at++)
+		for (; at < end && *at != '\n' && *at != '\r'; at++)
 			nfields += *at == separator;
+		at += at + 1 < end && at[0] == '\r' && at[1] == '\n';
 		if (nfields != width)
 			return false;
 	}

@@ -20,7 +20,7 @@ duck "SELECT *, amount::DECIMAL(12, 2) * qty::SMALLINT AS total,
 answer 'tr -d \"'
 memory 32
 
-job regex-filter 1 'keep the records in which a regular expression is found'
+job regex-filter 2 'keep the records in which a regular expression is found'
 fx "fxread $data/main.csv | fxfilter 'note =~ \"(rush|late) [a-z]+ box\"' | fxwrite"
 peer xsv "xsv search -s note '(rush|late) [a-z]+ box' $data/main.csv"
 peer qsv "qsv search -s note '(rush|late) [a-z]+ box' $data/main.csv"

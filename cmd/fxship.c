@@ -74,9 +74,7 @@ static void
 parse_options(int argc, char **argv)
 {
 	for (int key; (key = fx_getopt(argc, argv)) != -1;)
-		if (key == OPT_TO && options.to)
-			fx_usage("give --to once");
-		else if (key == OPT_TO)
+		if (key == OPT_TO)
 			options.to = optarg;
 		else if (key == OPT_ZIP)
 			options.zip = optarg;

@@ -89,6 +89,7 @@ refuses() {
 
 @test "a late separator does not cost one column its early rows" {
 	reads 'remark\nfine\nlate;damaged\n' 'remark\nfine\nlate;damaged\n'
+	refuses 'name\nBob\nSmith, J\nDoe, A\n' 'in.csv:3:' '--skip 2' '-d tab'
 	refuses 'amount\n1,50\n2,30\n' 'in.csv:2:' '-d tab'
 	refuses 'remark\nfine\nlate,damaged\n' 'in.csv:3: expected 1 field, found 2' '-d tab'
 }

@@ -261,3 +261,9 @@ refuses() {
 	refuses 1 'pad(a, 999999999)' 'longer than the limit' x
 	FX_MAX_RECORD=1K refuses 1 'replace(a, "0", a)' 'FX_MAX_RECORD' "$(printf %0100d 0)"
 }
+
+@test "a column's name in quotes is not silently compared as text" {
+	printf 'Order ID\n1\n' >in.fx
+	fails 2 "fxfilter '\"Order ID\" == \"1\"' <in.fx" 'write [Order ID]'
+	succeeds "fxfilter '[Order ID] != \"Order ID\"' <in.fx" 'Order ID\n1\n'
+}

@@ -173,3 +173,8 @@ a: 1 record, 2 faults\n'
 	grep -qF $'\033[30;46mab' shown
 	run -1 grep -qF $'\033]' shown
 }
+
+@test "amounts that happen to be whole are not drafted as int" {
+	printf 'sku,price\nK1,5.00\nK2,115.00\n' >in.csv
+	fxread --describe in.csv | grep -E 'price +number'
+}

@@ -158,6 +158,11 @@ common_kind(Compiler *c, const Node *a, const Node *b, int relation)
 	if (fx_is_null_constant(a) || fx_is_null_constant(b))
 		fx_refuse(c, (fx_is_null_constant(a) ? a : b)->source,
 		    "nothing compares with NULL; test for it with null(x) or empty(x)");
+	/* As in SQL, where "name" is a column. */
+	if (a->quoted.ptr && b->constant && fx_exact_column(c->scope->header, a->text) != FX_NONE)
+		fx_refuse(c, a->source,
+		    "%s in quotes is text, so no column is compared; write [%.*s]",
+		    fx_show(a->text), (int)a->text.len, a->text.ptr);
 	if (a->kind > FX_STRING || b->kind > FX_STRING)
 		return a->kind > b->kind ? a->kind : b->kind;
 	if (is_equality(relation))

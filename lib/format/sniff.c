@@ -243,6 +243,16 @@ take_sample(Framer *framer)
 	return sample;
 }
 
+/* As a list of people does: name, Bob, and then "Smith, J" without its quotes. */
+static bool
+reads_as_one_column(const Trial *trial)
+{
+	const RowShape *names = &trial->rows[trial->header];
+
+	return trial->header > 0 && trial->dialect.padded && names->width == 2 &&
+	       names[-1].width == 1 && names[-1].line + 1 == names->line && !names[1].numeric;
+}
+
 static void
 count_columns(Sniff *sniff, const Trial *trial, const ReadOptions *options)
 {
@@ -329,6 +339,14 @@ fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
 			break;
 		}
 	}
+
+	if (!options->separator.ptr && reads_as_one_column(&best))
+		fx_die(
+		    "%s:%" PRIu64
+		    ": this could be a header under titles, or a value in one column; give --skip %" PRIu64
+		    " for the one, or -d tab for the other",
+		    member->source->name, best.rows[best.header].line,
+		    best.rows[best.header].line - 1);
 
 	Sniff sniff = { best.dialect, .longest = best.longest,
 		.guessed = !options->separator.ptr && !splits(&best) };

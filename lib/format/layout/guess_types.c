@@ -9,7 +9,7 @@ static const char *const candidates[] = { "int", "number", "money", "money,", "d
 	"date %m/%d/%Y %H:%M", "date %d/%m/%Y %H:%M:%S", "date %m/%d/%Y %H:%M:%S",
 	"date %d.%m.%Y %H:%M", "date %d.%m.%Y %H:%M:%S" };
 
-enum { LAST_NUMBER = 1, NUMERIC = 0xF, ALL = (1 << FX_COUNT(candidates)) - 1 };
+enum { LAST_NUMBER = 1, INT = 1, NUMERIC = 0xF, ALL = (1 << FX_COUNT(candidates)) - 1 };
 
 static Type
 make_type(const char *words)
@@ -35,6 +35,8 @@ narrow(unsigned left, const Type *types, Text value, Arena *arena)
 {
 	if (has_leading_zero(value))
 		left &= ~(unsigned)NUMERIC;
+	if (memchr(value.ptr, '.', value.len)) /* 5.00 is whole, but the next may be 5.25 */
+		left &= ~(unsigned)INT;
 	for (unsigned rest = left; rest; rest &= rest - 1) {
 		int nth = __builtin_ctz(rest);
 		Text converted = value;

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "file/path.h"
 #include "format/gather.h"
 #include "format/layout/layout.h"
 
@@ -76,14 +77,10 @@ read_listed_files(Run *run)
 
 	for (Batch batch; fx_read(list, &batch);) {
 		for (size_t row = 0; row < batch.nrows; row++) {
-			Text value = fx_value(&batch, row, col);
-
-			if (value.len == 0 || memchr(value.ptr, '\0', value.len))
-				fx_die_at(
-				    fx_origin(&batch, row), "%s is not a path", fx_show(value));
-
+			Text value = fx_path_value(&batch, row, col);
 			char *path =
 			    fx_string(fx_equal(value, FX_TEXT("-")) ? FX_TEXT("./-") : value);
+
 			read_file(run, path);
 			free(path);
 		}

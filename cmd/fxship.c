@@ -191,14 +191,8 @@ read_stream(Order *order)
 
 	order->template = fx_template(options.to ? destination.path : "", in->header);
 	for (Batch batch; fx_read(in, &batch);)
-		for (size_t row = 0; row < batch.nrows; row++) {
-			Text path = fx_value(&batch, row, col);
-
-			if (path.len == 0 || memchr(path.ptr, '\0', path.len))
-				fx_die_at(
-				    fx_origin(&batch, row), "%s is not a path", fx_show(path));
-			add_source(order, path, &batch, row);
-		}
+		for (size_t row = 0; row < batch.nrows; row++)
+			add_source(order, fx_path_value(&batch, row, col), &batch, row);
 	in->close(in);
 	return any;
 }

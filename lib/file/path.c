@@ -115,3 +115,13 @@ fx_is_hidden_or_temporary(const char *name)
 			return true;
 	return *name == '.' || fx_starts(text, FX_TEXT("~$"));
 }
+
+Text
+fx_path_value(const Batch *batch, size_t row, size_t col)
+{
+	Text path = fx_value(batch, row, col);
+
+	if (path.len == 0 || memchr(path.ptr, '\0', path.len))
+		fx_die_at(fx_origin(batch, row), "%s is not a path", fx_show(path));
+	return path;
+}

@@ -21,20 +21,29 @@ static bool headed;
 static Buffer pending;
 static uint64_t nrejected, naccepted, limit = UINT64_MAX;
 
-/* A slip of the hand must not append rejects to the data. */
-void
-fx_rejects_to(const char *file)
+static bool
+holds_other_data(const char *file)
 {
 	char start[sizeof HEADER - 1];
 	struct stat st;
-	int old =
-	    stat(file, &st) == 0 && S_ISREG(st.st_mode) ? open(file, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fx_starts(fx_text(file), FX_TEXT("/dev/")) || stat(file, &st) < 0 ||
+	    !S_ISREG(st.st_mode))
+		return false;
+
+	int old = open(file, O_RDONLY | O_CLOEXEC);
 	ssize_t len = old >= 0 ? read(old, start, sizeof start) : 0;
 
 	if (old >= 0)
 		close(old);
-	if (len > 0 && !fx_starts(FX_TEXT(HEADER), (Text){ start, (size_t)len }) &&
-	    !fx_starts(fx_text(file), FX_TEXT("/dev/")))
+	return len > 0 && !fx_starts(FX_TEXT(HEADER), (Text){ start, (size_t)len });
+}
+
+/* NULL for none. A slip of the hand must not append rejects to the data. */
+void
+fx_rejects_to(const char *file)
+{
+	if (file && holds_other_data(file))
 		fx_usage("--rejects %s: the file holds something other than rejects", file);
 	path = file;
 }

@@ -78,6 +78,8 @@ refuses() {
 @test "empty rows are passed over, unless a quote says that one is a record" {
 	reads '\n,\nsku,qty\n\nK1,4\n,\n  \n,,,\nK2,9\n\n' "$CLEAN"
 	reads 'sku,qty\n"",\n' 'sku\tqty\n\t\n'
+	reads '"",,\n' 'c1\tc2\tc3\n\t\t\n' --no-header
+	reads ',\n\n' '\n' --no-header --lenient
 }
 
 @test "in one column an inner blank line is an empty value" {

@@ -31,6 +31,7 @@ typedef struct {
 	size_t longest;
 	size_t quotes[FX_HEADING_ROWS]; /* left in a row as text, if it could be the header */
 	bool strays[FX_HEADING_ROWS];
+	bool headless; /* so that even the first row is a record, if it has quotes */
 	bool unpadded;
 	bool wants_more; /* the sample ran out first */
 } Trial;
@@ -78,7 +79,9 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 	fx_frame_convert(framer, record, record + 1, row);
 
 	RowShape shape = fx_row_shape(fx_contents(row), fx_frame_line(framer, record));
-	if (shape.filled == 0 && fx_trim(fx_frame_record(framer, record)).len < 2 * shape.width)
+	Text raw = fx_frame_record(framer, record);
+	if (shape.filled == 0 &&
+	    !(trial->headless && memchr(raw.ptr, trial->dialect.quote, raw.len)))
 		return true;
 	trial->strays[trial->nrows] = framer->stray != FX_NO_STRAY;
 	trial->quotes[trial->nrows] =
@@ -92,12 +95,12 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 }
 
 static void
-read_rows(Trial *trial, Sample sample, Dialect dialect)
+read_rows(Trial *trial, Sample sample, Dialect dialect, bool headless)
 {
 	Framer framer = fx_framer(&sample.source, dialect);
 	Buffer row = { 0 };
 
-	*trial = (Trial){ .dialect = dialect, .wants_more = true };
+	*trial = (Trial){ .dialect = dialect, .headless = headless, .wants_more = true };
 	framer.line = sample.line;
 	while (trial->wants_more && fx_frame(&framer)) {
 		if (framer.stray == FX_QUOTE_NOT_CLOSED && !sample.whole && trial->nrows > 0)
@@ -120,10 +123,10 @@ try_separator(Trial *trial, Sample sample, Text separator, const ReadOptions *op
 	 */
 	dialect.padded = first && separator.len == 1 && *separator.ptr != ' ' && !dialect.loose &&
 	                 (first[1] == ' ' || first[1] == *separator.ptr);
-	read_rows(trial, sample, dialect);
+	read_rows(trial, sample, dialect, options->no_header);
 	if (dialect.padded && trial->unpadded) {
 		dialect.padded = false;
-		read_rows(trial, sample, dialect);
+		read_rows(trial, sample, dialect, options->no_header);
 	}
 	trial->header = options->no_header ? 0 : fx_find_header(trial->rows, trial->nrows);
 	for (size_t i = trial->header + 1; i < trial->nrows; i++) {

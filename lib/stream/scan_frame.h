@@ -214,8 +214,7 @@ resolve(Stretch *stretch, size_t nwords, Marks *result, size_t first, bool ordin
 static ALWAYS_INLINE void
 mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 {
-	static const char spaces[FX_WORD + 1] =
-	    "                                                                ";
+	static const char nothing[FX_SLACK];
 	const size_t nwords = (text.len + FX_WORD - 1) / FX_WORD;
 	Carry carry = { .field_start = 1 };
 	Stretch stretch;
@@ -229,7 +228,7 @@ mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 			gather_word(&stretch, i + 1, text.ptr + (first + i) * FX_WORD, &dialect,
 			    &carry, ordinary);
 		for (; i % NLANES > 0; i++)
-			gather_word(&stretch, i + 1, spaces, &dialect, &carry, ordinary);
+			gather_word(&stretch, i + 1, nothing, &dialect, &carry, ordinary);
 		carry.inside ^= resolve(&stretch, n, marks, first, ordinary);
 		stretch.quote[0] = stretch.quote[n];
 		stretch.end[0] = stretch.separator[n] | stretch.end[n] | stretch.tail[n];

@@ -187,10 +187,10 @@ take_rows(Delimited *in)
 	}
 
 	Flaw flaw = fx_take_flawed(&in->index);
-	if (batch.ncols > 1 &&
+	if (batch.ncols != 1 &&
 	    fx_is_empty_row(&in->raw.framer, fx_raw_record(&in->raw, in->first), flaw.text))
 		note_gap(in, 0);
-	else if (flaw.kind == FX_RAGGED && in->options->lenient)
+	else if (flaw.kind == FX_RAGGED && in->options->lenient && batch.ncols > 0)
 		return mend(in, flaw);
 	else
 		reject_flawed(in, flaw);

@@ -267,3 +267,8 @@ refuses() {
 	fails 2 "fxfilter '\"Order ID\" == \"1\"' <in.fx" 'write [Order ID]'
 	succeeds "fxfilter '[Order ID] != \"Order ID\"' <in.fx" 'Order ID\n1\n'
 }
+
+@test "a fraction of a second needs its second" {
+	printf 'a\n2024 5\n' >in.fx
+	fails 2 "fxmap 'b = date(a, \"%Y %f\")' <in.fx" 'a smaller part of the time without the larger'
+}

@@ -138,6 +138,7 @@ settle_parts(DateFormat *format)
 	int hours = count_items(format, FX_HOUR, FX_HOUR_OF_12);
 	int minutes = count_items(format, FX_MINUTE, FX_MINUTE);
 	int seconds = count_items(format, FX_SECOND, FX_SECOND);
+	int fractions = count_items(format, FX_FRACTION, FX_FRACTION);
 	int epochs = count_items(format, FX_EPOCH, FX_EPOCH);
 
 	months += fx_format_has(format, FX_DAY_OF_YEAR);
@@ -146,7 +147,7 @@ settle_parts(DateFormat *format)
 	if (years + epochs > 1 || months > 1 || days > 1 || hours + epochs > 1 || minutes > 1 ||
 	    seconds > 1)
 		return "reads one part twice (%m is the month and %M the minute)";
-	if (minutes > hours || seconds > minutes)
+	if (minutes > hours || seconds > minutes || fractions > seconds + epochs)
 		return "has a smaller part of the time without the larger (%m is the month and %M "
 		       "the minute)";
 	if (months > years || days > months)

@@ -63,7 +63,7 @@ fx_without_footer(Source *source, uint64_t nlines)
 {
 	Footless *in = fx_alloc(1, sizeof *in);
 
-	*in = (Footless){ *source, { .source = source, .greedy = true }, nlines, 0 };
+	*in = (Footless){ *source, { .source = source }, nlines, 0 };
 	in->source.read = read_footless;
 	return &in->source;
 }

@@ -11,8 +11,10 @@ enum {
 Framer
 fx_framer(Source *source, Dialect dialect)
 {
-	return (
-	    Framer){ .dialect = dialect, .window.source = source, .line = 1, .reach = SIZE_MAX };
+	return (Framer){ .dialect = dialect,
+		.window = { .source = source, .by_line = true },
+		.line = 1,
+		.reach = SIZE_MAX };
 }
 
 void
@@ -278,7 +280,7 @@ fx_frame(Framer *framer)
 			mark_sound(framer, len, framer->sealed && len == rest.len);
 			count_lines(framer);
 			check_lengths(framer, len);
-			framer->window.greedy = framer->nrecords == 0;
+			framer->window.by_line = framer->nrecords > 0;
 			if (framer->nrecords > 0)
 				return true;
 			framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;

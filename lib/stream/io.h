@@ -31,8 +31,7 @@ typedef struct {
 	Buffer buf;
 	size_t start; /* of the bytes not yet used */
 	bool ended;
-	bool greedy; /* a line end is no reason to stop reading: the caller has seen some to no
-	                avail */
+	bool by_line; /* the next LF will complete a long record */
 } Window;
 
 /* Drops the used bytes and reads more. Returns false at the end. */

@@ -61,9 +61,9 @@ fx_window_fill(Window *window)
 	Buffer *buf = &window->buf;
 	Source *source = window->source;
 	size_t held = buf->len - window->start;
-	size_t enough = held + (held < FX_BLOCK     ? 1
-	                           : window->greedy ? fx_min(held, LARGEST_READ)
-	                                            : LARGEST_READ);
+	size_t enough = held + (held < FX_BLOCK      ? 1
+	                           : window->by_line ? LARGEST_READ
+	                                             : fx_min(held, LARGEST_READ));
 
 	fx_note_reading();
 	if (window->start > 0)
@@ -76,7 +76,7 @@ fx_window_fill(Window *window)
 
 		buf->len += got;
 		window->ended = got == 0;
-		if (buf->len >= enough || (!window->greedy && memchr(to, '\n', got)) ||
+		if (buf->len >= enough || (window->by_line && memchr(to, '\n', got)) ||
 		    !fx_source_ready(source, PATIENCE_MS))
 			break;
 	}

@@ -61,7 +61,7 @@ for strings in inline shared; do
 	fx "fxread $data/$strings.xlsx | fxwrite"
 	peer qsv "qsv excel --quiet $data/$strings.xlsx"
 	answer 'cut -d, -f1-7,9'
-	[[ $strings == shared ]] || memory 64 # shared strings are held whole
+	memory 64
 done
 
 job xlsx-out 2 'CSV to a workbook'

@@ -7,20 +7,9 @@
 #include "stream/internal.h"
 #include "stream/stream.h"
 
-enum { PIPE_BYTES = 1 << 20, STAGE_BYTES = 2 * FX_BLOCK, WORTH_STAGING = FX_BLOCK / 4 };
+enum { PIPE_BYTES = 1 << 20 };
 
 static bool styled, outlive_reader, reader_gone, broken;
-
-/* After a failure: whether it was a passing one. If the descriptor was full, this waits for room.
- */
-static bool
-may_write_again(int fd)
-{
-	if (errno != EAGAIN)
-		return errno == EINTR;
-	poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
-	return true;
-}
 
 bool
 fx_write_all(int fd, Text text)
@@ -30,7 +19,9 @@ fx_write_all(int fd, Text text)
 
 		if (put >= 0)
 			text = fx_slice(text, (size_t)put, text.len);
-		else if (!may_write_again(fd))
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
+		else if (errno != EINTR)
 			return false;
 	}
 	return true;
@@ -58,60 +49,17 @@ write_to_terminal(Text text)
 	return written;
 }
 
-/*
- * A pipe is locked while bytes are copied into it or out, so its two ends take turns. Copied into a
- * pipe of our own, and then moved on page by page, they are written while the reader reads.
- */
-static bool
-write_staged(const int stage[2], Text text)
-{
-	while (text.len > 0) {
-		size_t left = fx_min(text.len, STAGE_BYTES);
-
-		if (!fx_write_all(stage[1], fx_slice(text, 0, left)))
-			return false;
-		text = fx_slice(text, left, text.len);
-		while (left > 0) {
-			ssize_t moved = splice(stage[0], NULL, STDOUT_FILENO, NULL, left, 0);
-
-			if (moved >= 0)
-				left -= (size_t)moved;
-			else if (!may_write_again(STDOUT_FILENO))
-				return false;
-		}
-	}
-	return true;
-}
-
-/* The stage must take all that is put in it without waiting, since only we empty it. */
-static bool
-open_stage(int stage[2])
-{
-	if (pipe2(stage, O_CLOEXEC) < 0)
-		return false;
-	if (fcntl(stage[1], F_SETPIPE_SZ, STAGE_BYTES) >= STAGE_BYTES)
-		return true;
-	close(stage[0]);
-	close(stage[1]);
-	return false;
-}
-
 static bool
 try_stdout(Text text)
 {
-	static enum { UNKNOWN, PLAIN, TERMINAL, PIPE, STAGED_PIPE } kind;
-	static int stage[2];
+	static bool known, terminal;
 
-	if (kind == UNKNOWN)
-		kind = isatty(STDOUT_FILENO)                                ? TERMINAL
-		       : fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES) > 0 ? PIPE
-		                                                            : PLAIN;
-	if (kind == PIPE && text.len >= WORTH_STAGING)
-		kind = open_stage(stage) ? STAGED_PIPE : PLAIN;
-	if (kind == STAGED_PIPE && text.len >= WORTH_STAGING)
-		return write_staged(stage, text);
-	return kind == TERMINAL && !styled ? write_to_terminal(text)
-	                                   : fx_write_all(STDOUT_FILENO, text);
+	if (!known) {
+		known = true;
+		terminal = isatty(STDOUT_FILENO);
+		fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES); /* only faster, so it may fail */
+	}
+	return terminal && !styled ? write_to_terminal(text) : fx_write_all(STDOUT_FILENO, text);
 }
 
 static void

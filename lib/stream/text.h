@@ -39,8 +39,8 @@ fx_text(const char *string)
 static inline Text
 fx_slice(Text text, size_t from, size_t to)
 {
-	return (
-	    Text){ from > 0 ? text.ptr + from : text.ptr, to - from }; /* NULL + 0 is undefined */
+	/* NULL + 0 is undefined. */
+	return (Text){ from > 0 ? text.ptr + from : text.ptr, to - from };
 }
 
 static inline bool

@@ -62,11 +62,3 @@ fx_next_deferred(Distinct *distinct, Text *record)
 			    distinct->columns.count > 0 ? piece.data : piece.group);
 	return fx_overflow_next_result(&distinct->overflow, record);
 }
-
-void
-fx_free_distinct(Distinct *distinct)
-{
-	fx_free_table(&distinct->seen);
-	fx_free_lookup(&distinct->lookup);
-	fx_free_overflow(&distinct->overflow);
-}

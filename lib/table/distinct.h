@@ -23,6 +23,4 @@ void fx_keep_distinct(Distinct *, Batch *);
 /* At the end of the input: each deferred record that is the first of its key, with its LF. */
 bool fx_next_deferred(Distinct *, Text *record);
 
-void fx_free_distinct(Distinct *);
-
 #endif

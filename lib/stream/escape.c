@@ -49,6 +49,29 @@ fx_unescape(Text field, Arena *arena)
 	return (Text){ value, (size_t)(fx_scanner()->unescape(value, field) - value) };
 }
 
+Text
+fx_next_piece(Text *field)
+{
+	const char *bytes = field->ptr;
+	size_t end = fx_min(field->len, FX_BLOCK);
+
+	if (end < field->len) {
+		const char *backslash = memrchr(bytes + end - 3, '\\', 3);
+
+		if (backslash) {
+			size_t run = end = (size_t)(backslash - bytes);
+
+			while (run > 0 && bytes[run - 1] == '\\')
+				run--;
+			end -= (end - run) % 2;
+		}
+		while ((bytes[end] & 0xC0) == 0x80)
+			end--;
+	}
+	*field = fx_slice(*field, end, field->len);
+	return (Text){ bytes, end };
+}
+
 void
 fx_append_cell(Buffer *buf, Text field, char separator, bool quoted)
 {

@@ -122,9 +122,29 @@ fx_select_batch(const Batch *batch, const Selection *selection, Buffer *space, I
 	return fx_batch_like(index, fx_contents(space), selection->ncols, batch);
 }
 
+static void
+write_uncopied(Writer *out, const Selection *selection, const Batch *batch, size_t row)
+{
+	for (size_t i = 0; i < selection->nspans; i++) {
+		const struct Span *span = &selection->spans[i];
+
+		fx_write(out, span->constant ? fx_slice(fx_contents(&selection->constants),
+		                                   span->from, span->to - 1)
+		                             : fx_fields(batch, row, span->from, span->to));
+		fx_append_byte(&out->buf, i + 1 < selection->nspans ? '\t' : '\n');
+	}
+}
+
 void
 fx_write_selected(Writer *out, const Selection *selection, const Batch *batch)
 {
+	if (fx_is_long(batch)) {
+		for (size_t row = 0; row < batch->nrows; row++)
+			if (batch->keep[row])
+				write_uncopied(out, selection, batch, row);
+		return;
+	}
+
 	/* Constants can make short rows long, so they go some at a time. */
 	size_t step = fx_max(1, FX_BLOCK / fx_max(1, selection->constants.len));
 

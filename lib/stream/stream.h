@@ -113,6 +113,20 @@ fx_is_null_field(Text field)
 
 Text fx_unescape(Text field, Arena *); /* the field itself if it holds no escape */
 
+/*
+ * So that no command holds a second copy of a long record, a field longer than FX_BLOCK is written
+ * in pieces, with fx_drain after each. This takes the next one off a field: whole characters and
+ * escapes, and none only at the end.
+ */
+Text fx_next_piece(Text *field);
+
+/* Whether a batch may hold a record that is too long to copy. */
+static inline bool
+fx_is_long(const Batch *batch)
+{
+	return fx_rows(batch, 0, batch->nrows).len > 4 * FX_BLOCK;
+}
+
 static inline Text
 fx_value(const Batch *batch, size_t row, size_t col)
 {

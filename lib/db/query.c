@@ -89,7 +89,7 @@ fx_db_reader(Cursor *cursor)
 		if (fx_valid_utf8(cursor->header.names[col]) < cursor->header.names[col].len)
 			fx_die("the name of column %zu is not UTF-8; give it another with AS",
 			    col + 1);
-	in->reader = (Reader){ cursor->header, read_result, result_origin, close_result };
+	in->reader = (Reader){ cursor->header, read_result, result_origin, close_result, { 0 } };
 	in->cursor = cursor;
 	return &in->reader;
 }

@@ -11,7 +11,7 @@ typedef enum { PATH, NAME, STEM, SIZE, MODIFIED, LINE, BLOCK, NFACTS } Fact;
 static const char *const fact_names[NFACTS] = { "path", "name", "stem", "size", "modified", "line",
 	"block" };
 
-/* A reader shapes a whole batch at once, so what is added to each row must be little. */
+/* A reader selects from a whole chunk at once, so what is added to each row must be little. */
 enum { SHORT_CONSTANTS = 32 };
 
 struct Gather {
@@ -27,7 +27,7 @@ struct Gather {
 
 	Selection
 	    selection; /* from the present file, with its line and block after its own columns */
-	bool shaped;   /* the reader has taken the selection over */
+
 	Buffer extended;
 	Index index;
 
@@ -225,11 +225,8 @@ fx_gather_member(Gather *gather, const Member *member, Reader *reader)
 			select_fact(selection, gather->facts[col - ncols], member, nown);
 	}
 	free(from);
-	gather->shaped = !gather->row_facts && !fx_selects_all(selection, nown) &&
-	                 selection->constants.len <= SHORT_CONSTANTS &&
-	                 fx_shape_delimited(reader, selection);
-	if (gather->shaped)
-		*selection = (Selection){ 0 };
+	if (!gather->row_facts && selection->constants.len <= SHORT_CONSTANTS)
+		reader->outlet = (Outlet){ gather->out, selection };
 }
 
 static Batch
@@ -250,7 +247,7 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 static void
 write_selected(Gather *gather, const Batch *batch)
 {
-	if (gather->shaped || fx_selects_all(&gather->selection, batch->ncols))
+	if (fx_selects_all(&gather->selection, batch->ncols))
 		fx_write_kept(gather->out, batch);
 	else
 		fx_write_selected(gather->out, &gather->selection, batch);
@@ -285,7 +282,7 @@ void
 fx_gather_finish(Gather *gather)
 {
 	fx_flush(&gather->parked);
-	gather->shaped = false;
+
 	if (!gather->out || gather->options->unite)
 		begin_output(gather);
 	for (size_t i = 0; i < gather->spill.nblocks; i++)

@@ -79,10 +79,4 @@ Reader *fx_read_json(const Member *, const ReadOptions *);
 Reader *fx_read_jsonl(const Member *, const ReadOptions *);
 Reader *fx_read_xlsx(const Member *, const ReadOptions *);
 
-/*
- * If the reader is one of delimited text, and unread, it takes over the selection and applies it to
- * its batches, which it can do on several threads. Its header stays as it was.
- */
-bool fx_shape_delimited(Reader *, const Selection *);
-
 #endif

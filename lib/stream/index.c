@@ -51,6 +51,16 @@ take(Index *index, size_t nrows, Reader *reader)
 }
 
 Batch
+fx_no_rows(Reader *reader)
+{
+	static const char bytes[FX_SLACK];
+	static const uint32_t end;
+	static bool keep;
+
+	return (Batch){ reader, bytes, &end, &keep, .ncols = reader->header.ncols };
+}
+
+Batch
 fx_batch_of(Index *index, Text records, size_t ncols, Reader *reader)
 {
 	Survey survey = cut(index, records, ncols);

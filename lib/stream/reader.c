@@ -163,7 +163,7 @@ fx_stream_reader(Source *source)
 {
 	StreamReader *in = fx_alloc(1, sizeof *in);
 
-	in->reader = (Reader){ { 0 }, read_stream, stream_origin, close_stream };
+	in->reader = (Reader){ { 0 }, read_stream, stream_origin, close_stream, { 0 } };
 	in->window = (Window){ .source = source, .by_line = true };
 
 	Text line = peek_lines(in);

@@ -63,16 +63,29 @@ typedef struct {
 	Text text;       /* as it was, without its line end */
 } Origin;
 
+/* Where a reader's records go, and which of their columns. */
+typedef struct {
+	Writer *out;
+	const struct Selection *selection;
+} Outlet;
+
 /* Each format embeds this first in its own reader. Rows are those of the latest batch. */
 struct Reader {
 	Header header;
 	bool (*read)(Reader *, Batch *);
 	Origin (*origin)(Reader *, size_t row);
 	void (*close)(Reader *); /* frees the reader and its header, but not its Source */
+	/*
+	 * May be set before the first read. A reader that can do it faster then writes sound
+	 * records there itself, in their turn, instead of handing them out.
+	 */
+	Outlet outlet;
 };
 
 Reader *fx_stream_in(void);         /* standard input, with a hint if that is raw CSV */
 Reader *fx_stream_reader(Source *); /* both read the header at once */
+
+Batch fx_no_rows(Reader *);
 
 /* False at a successful end. A batch may have no rows. */
 static inline bool
@@ -185,7 +198,7 @@ fx_end_record(Buffer *buf)
 void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
 
 /* A way to rearrange columns, as runs of neighbours and constant fields. Start with { 0 }. */
-typedef struct {
+typedef struct Selection {
 	struct Span *spans;
 	size_t nspans, cap;
 	size_t ncols;                   /* that it makes */

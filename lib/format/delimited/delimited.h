@@ -40,19 +40,4 @@ Oddity fx_next_odd_row(const Heading *, const Raw *, size_t first, const Batch *
  */
 size_t fx_find_odd_quotes(const Heading *, const Raw *, const char **why);
 
-/* chunks.c: reading a large file on every core. */
-
-typedef struct Chunks Chunks;
-
-/* NULL if it would not pay. The arguments must last. */
-Chunks *fx_chunks(const Member *, const Heading *, Raw *);
-void fx_free_chunks(Chunks *);
-
-/*
- * The next records, if a thread has found them all plain; the Raw is moved past them. Else the Raw
- * is set to frame no further than where the threads can take over again.
- */
-bool fx_take_chunk(Chunks *, Batch *, bool quotes_matter);
-const Raw *fx_chunk_raw(Chunks *); /* the latest chunk, framed again, for its rows' origins */
-
 #endif

@@ -3,9 +3,11 @@
  * the index then finds wrong are looked at one by one.
  */
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "format/chunks.h"
 #include "format/delimited/delimited.h"
 
 #define GLUED ", as if two files were glued together; read them with fxread A B"
@@ -31,7 +33,8 @@ typedef struct {
 	uint64_t nblanks, blank_line;
 
 	uint64_t gap_line; /* the line after the latest empty row, until a record follows */
-	bool had_record, noted_quotes;
+	bool had_record;
+	atomic_bool noted_quotes;
 	uint64_t nmended;
 } Delimited;
 
@@ -271,14 +274,36 @@ open_frame(Delimited *in)
 }
 
 static bool
+convert_plain(Reader *reader, size_t worker, const Raw *raw, Buffer *text)
+{
+	Delimited *in = (Delimited *)reader;
+	const Heading *heading = &in->heading;
+	static _Thread_local Index index;
+	const char *why;
+	size_t row = 0;
+
+	(void)worker;
+	fx_raw_convert(raw, text);
+	fx_index(&index, fx_contents(text), heading->sniff.width, false);
+
+	Batch batch = fx_take_sound(&index, fx_contents(&heading->header_line), NULL);
+	return batch.nrows == raw->nchosen &&
+	       fx_next_odd_row(heading, raw, 0, &batch, &row) == FX_PLAIN_ROW &&
+	       (in->noted_quotes || fx_find_odd_quotes(heading, raw, &why) == FX_NONE);
+}
+
+static bool
 take_chunk(Delimited *in, Batch *batch)
 {
-	if (!in->started)
-		in->chunks = fx_chunks(&in->member, &in->heading, &in->raw);
+	const Sniff *sniff = &in->heading.sniff;
+
+	if (!in->started && sniff->width > 1 && sniff->width == sniff->ncols)
+		in->chunks = fx_chunks(&in->member, &in->raw,
+		    (Conversion){ convert_plain, &in->reader, sniff->width, sniff->longest,
+		        in->reader.outlet });
 	in->started = true;
-	if (!in->chunks || in->gap_line || !fx_take_chunk(in->chunks, batch, !in->noted_quotes))
+	if (!in->chunks || in->gap_line || !fx_take_chunk(in->chunks, batch))
 		return false;
-	batch->reader = &in->reader;
 	in->batch_from = FROM_CHUNK;
 	in->first = 0;
 	in->had_record = true;
@@ -327,16 +352,6 @@ close_delimited(Reader *reader)
 	free(in);
 }
 
-bool
-fx_shape_delimited(Reader *reader, const Selection *shape)
-{
-	if (reader->read != read_delimited)
-		return false;
-	fx_free_selection(&((Delimited *)reader)->heading.shape);
-	((Delimited *)reader)->heading.shape = *shape;
-	return true;
-}
-
 Reader *
 fx_read_delimited(const Member *member, const ReadOptions *options)
 {
@@ -347,7 +362,7 @@ fx_read_delimited(const Member *member, const ReadOptions *options)
 	fx_raw_open(&in->raw, member->source, options, (Dialect){ 0 });
 	in->raw.every_frame = true;
 	in->heading = fx_read_heading(&in->raw, member, options);
-	in->reader =
-	    (Reader){ in->heading.header, read_delimited, delimited_origin, close_delimited };
+	in->reader = (Reader){ in->heading.header, read_delimited, delimited_origin,
+		close_delimited, { 0 } };
 	return fx_clean(&in->reader, options, was_quoted);
 }

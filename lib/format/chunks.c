@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "format/delimited/delimited.h"
+#include "format/chunks.h"
 #include "stream/crew.h"
 #include "table/budget.h"
 
@@ -14,7 +14,7 @@ enum {
 	CHUNK_BYTES = 2 * FX_BLOCK,
 	LEAST_FILE_BYTES = 8 * CHUNK_BYTES,
 	LEAST_OVERLAP = 2048,
-	MOST_THREADS = 4, /* more would wait for the pipe */
+	
 	CHUNKS_PER_THREAD = 3,
 	MOST_GUESSES = 16,
 	MOST_MISSES = 10,
@@ -25,10 +25,10 @@ typedef struct {
 	uint64_t offset;     /* its records start from here, and before the next chunk's offset */
 	uint64_t begin, end; /* of its records; equal if it is of no use */
 	uint64_t nlines;
-	bool odd_quotes;
+	size_t nrecords;
 	Buffer text;
 	Index index;
-	Batch batch;
+	Batch batch; /* unless there is an outlet */
 } Chunk;
 
 /* What a thread keeps to itself, and so in its cache. */
@@ -40,12 +40,12 @@ typedef struct {
 
 struct Chunks {
 	Member member;
-	const Heading *heading;
+	Conversion conversion;
 	Raw *raw;
 	size_t overlap; /* read past a chunk's end, for its last record */
 	Crew *crew;
-	Worker workers[MOST_THREADS];
-	Chunk all[MOST_THREADS * CHUNKS_PER_THREAD];
+	Worker workers[FX_MOST_WORKERS];
+	Chunk all[FX_MOST_WORKERS * CHUNKS_PER_THREAD];
 	uint64_t next_offset;
 	unsigned misses; /* of late; each doubles the distance to the next chunk that is tried */
 	Chunk *ahead, *taken;
@@ -65,31 +65,27 @@ read_bytes(const Chunks *chunks, Worker *worker, uint64_t offset, size_t len)
 	return (Text){ bytes, len };
 }
 
-/* Makes the chunk's batch of the records that start within `limit`, if all of them are plain. */
+/* Makes the chunk's text of the records that start within `limit`, if all of them are plain. */
 static bool
-convert(Chunk *chunk, Worker *worker, Text bytes, size_t limit)
+convert(Chunk *chunk, size_t number, Text bytes, size_t limit)
 {
-	const Heading *heading = chunk->chunks->heading;
-	bool shaped = heading->shape.nspans > 0;
-	Buffer *text = shaped ? &worker->text : &chunk->text;
-	Index *index = shaped ? &worker->index : &chunk->index;
-	Raw *raw = &worker->raw;
-	const char *why;
-	size_t row = 0;
+	const Conversion *how = &chunk->chunks->conversion;
+	const Selection *selection = how->outlet.selection;
+	Worker *worker = &chunk->chunks->workers[number];
+	bool selects = selection && !fx_selects_all(selection, how->ncols);
+	Buffer *text = selects ? &worker->text : &chunk->text;
 
-	if (!fx_raw_try(raw, bytes, limit))
+	text->len = chunk->text.len = 0;
+	if (!fx_raw_try(&worker->raw, bytes, limit) ||
+	    !how->convert(how->reader, number, &worker->raw, text))
 		return false;
-	text->len = 0;
-	fx_raw_convert(raw, text);
-	fx_index(index, fx_contents(text), heading->sniff.width, false);
-	chunk->batch = fx_take_sound(index, fx_contents(&heading->header_line), NULL);
-	if (chunk->batch.nrows < raw->nchosen ||
-	    fx_next_odd_row(heading, raw, 0, &chunk->batch, &row) != FX_PLAIN_ROW)
-		return false;
-	chunk->odd_quotes = fx_find_odd_quotes(heading, raw, &why) != FX_NONE;
-	if (shaped)
-		chunk->batch =
-		    fx_select_batch(&chunk->batch, &heading->shape, &chunk->text, &chunk->index);
+	if (selects) {
+		Batch all = fx_batch_of(&worker->index, fx_contents(text), how->ncols, NULL);
+
+		fx_put_selected(&chunk->text, selection, &all);
+	} else if (!selection) {
+		chunk->batch = fx_batch_of(&chunk->index, fx_contents(text), how->ncols, how->reader);
+	}
 	return true;
 }
 
@@ -114,13 +110,14 @@ read_chunk(void *job, size_t number)
 
 		/* A wrong guess soon shows, so a few records are tried first. */
 		Text rest = fx_slice(bytes, start, bytes.len);
-		if (!convert(chunk, worker, fx_slice(rest, 0, fx_min(rest.len, chunks->overlap)),
+		if (!convert(chunk, number, fx_slice(rest, 0, fx_min(rest.len, chunks->overlap)),
 		        chunks->overlap / 2))
 			continue;
-		if (convert(chunk, worker, rest, CHUNK_BYTES + 1 - start)) {
+		if (convert(chunk, number, rest, CHUNK_BYTES + 1 - start)) {
 			chunk->begin = chunk->offset - 1 + start;
 			chunk->end = chunk->begin + framer->starts[framer->nrecords];
 			chunk->nlines = fx_frame_line(framer, framer->nrecords) - framer->line;
+chunk->nrecords = worker->raw.nchosen;
 		}
 		return;
 	}
@@ -143,19 +140,19 @@ hand_out(Chunks *chunks, Chunk *chunk)
 }
 
 Chunks *
-fx_chunks(const Member *member, const Heading *heading, Raw *raw)
+fx_chunks(const Member *member, Raw *raw, Conversion conversion)
 {
-	size_t overlap = fx_max(LEAST_OVERLAP, 4 * heading->sniff.longest);
+	size_t overlap = fx_max(LEAST_OVERLAP, 4 * conversion.longest);
 
 	if (!member->plain || member->size < LEAST_FILE_BYTES || raw->footless || raw->until ||
-	    heading->sniff.width < 2 || overlap > CHUNK_BYTES / 2 ||
+	     overlap > CHUNK_BYTES / 2 ||
 	    fx_max_record() < 2 * CHUNK_BYTES || fx_threads() < 2)
 		return NULL;
 
 	Chunks *chunks = fx_alloc(1, sizeof *chunks);
-	size_t nthreads = fx_min(fx_threads(), MOST_THREADS);
+	size_t nthreads = fx_min(fx_threads(), FX_MOST_WORKERS);
 
-	*chunks = (Chunks){ .member = *member, .heading = heading, .raw = raw, .overlap = overlap };
+	*chunks = (Chunks){ .member = *member, .conversion = conversion, .raw = raw, .overlap = overlap };
 	for (size_t i = 0; i < nthreads; i++)
 		chunks->workers[i].raw = fx_raw_like(raw);
 	chunks->crew = fx_crew(read_chunk, nthreads, nthreads * CHUNKS_PER_THREAD);
@@ -169,11 +166,10 @@ fx_chunks(const Member *member, const Heading *heading, Raw *raw)
 
 /* The first usable chunk that does not begin before `at`, or NULL. */
 static Chunk *
-chunk_from(Chunks *chunks, uint64_t at, bool quotes_matter)
+chunk_from(Chunks *chunks, uint64_t at)
 {
 	for (Chunk *chunk; (chunk = chunks->ahead ? chunks->ahead : fx_crew_next(chunks->crew));) {
-		if (chunk->begin < chunk->end && chunk->begin >= at &&
-		    !(chunk->odd_quotes && quotes_matter))
+		if (chunk->begin < chunk->end && chunk->begin >= at )
 			return chunks->ahead = chunk;
 		chunks->ahead = NULL;
 		chunks->misses += chunks->misses < 2 * MOST_MISSES;
@@ -183,7 +179,7 @@ chunk_from(Chunks *chunks, uint64_t at, bool quotes_matter)
 }
 
 bool
-fx_take_chunk(Chunks *chunks, Batch *batch, bool quotes_matter)
+fx_take_chunk(Chunks *chunks, Batch *batch)
 {
 	Framer *framer = &chunks->raw->framer;
 
@@ -195,13 +191,18 @@ fx_take_chunk(Chunks *chunks, Batch *batch, bool quotes_matter)
 		return false;
 
 	uint64_t at = position(chunks);
-	Chunk *chunk = chunk_from(chunks, at, quotes_matter);
+	Chunk *chunk = chunk_from(chunks, at);
 	if (!chunk || chunk->begin > at) {
 		if (chunk && chunk->begin - at < framer->reach)
 			framer->reach = (size_t)(chunk->begin - at);
 		return false;
 	}
 	*batch = chunk->batch;
+	if (chunks->conversion.outlet.out) {
+		fx_write(chunks->conversion.outlet.out, fx_contents(&chunk->text));
+		fx_count_accepted(chunk->nrecords);
+		*batch = fx_no_rows(chunks->conversion.reader);
+	}
 	chunks->ahead = NULL;
 	chunks->taken = chunk;
 	chunks->taken_line = framer->line;
@@ -225,7 +226,7 @@ fx_chunk_raw(Chunks *chunks)
 		/* Two bytes more show that a last CR is a line end. */
 		if (!fx_raw_try(
 		        &worker->raw, read_bytes(chunks, worker, chunk->begin, len + 2), len) ||
-		    worker->raw.nchosen != chunk->batch.nrows)
+		    worker->raw.nchosen != chunk->nrecords)
 			fx_die("%s: the file changed while it was being read",
 			    chunks->member.source->name);
 		worker->raw.framer.line = chunks->taken_line;
@@ -238,7 +239,7 @@ void
 fx_free_chunks(Chunks *chunks)
 {
 	fx_free_crew(chunks->crew);
-	for (Worker *worker = chunks->workers; worker < chunks->workers + MOST_THREADS; worker++) {
+	for (Worker *worker = chunks->workers; worker < chunks->workers + FX_MOST_WORKERS; worker++) {
 		fx_raw_close(&worker->raw);
 		fx_free_index(&worker->index);
 		free(worker->bytes.ptr);

@@ -141,6 +141,8 @@ typedef struct {
 	Token token;
 	const char *taken; /* the end of the token before */
 	size_t depth;
+	bool in_aggregate;
+	uint8_t *edges; /* for each offset in the source: whether a value begins or ends there */
 	Evaluation folding;
 	ExprError *error;
 	jmp_buf failed;
@@ -150,12 +152,20 @@ _Noreturn void fx_refuse(Compiler *, Text where, const char *fmt, ...) FX_PRINTF
 void *fx_keep(Compiler *, size_t size); /* zeroed, and lasts as the expression does */
 void fx_own(Compiler *, Owned);
 
+size_t fx_name_end(Text, size_t from);
 void fx_next_token(Compiler *);
 void fx_retake_as_regex(Compiler *); /* if the token is a slash, makes it all of /.../ */
 Text fx_token_value(Compiler *, Token, bool escapes); /* what stands between its marks */
 Node *fx_parse(Compiler *);
 Expr *fx_finish_expr(Compiler *, Expr *, Node *root);
 Node *fx_name_node(Compiler *, Token); /* a column or a variable */
+
+/* The parser notes where each value lies, and at the end a column spelled as a-b is refused. */
+void fx_note_value_begins(Compiler *);
+void fx_note_value_ended(Compiler *);
+void fx_refuse_bare_names(Compiler *);
+/* For an operand where a column is to be expected, as in 2024 - 2023 or sum(2024). */
+void fx_refuse_numbered_column(Compiler *, const Node *operand);
 
 /* These keep a copy of the node and of its list of arguments. */
 Node *fx_node(Compiler *, Node); /* worked out now, if its arguments are constant */

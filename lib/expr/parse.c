@@ -101,6 +101,17 @@ close_list(Compiler *c)
 		refuse_token(c, "a comma or )");
 }
 
+/* An operation on constants alone is likely a mistake, if one of them could be a column. */
+static void
+check_operands(Compiler *c, const Node *node)
+{
+	for (size_t arg = 0; arg < node->nargs; arg++)
+		if (!node->args[arg]->constant)
+			return;
+	for (size_t arg = 0; arg < node->nargs; arg++)
+		fx_refuse_numbered_column(c, node->args[arg]);
+}
+
 static const char *
 aggregate_named(Text name)
 {
@@ -143,9 +154,13 @@ parse_aggregate(Compiler *c, Text name)
 		    "another",
 		    call.name);
 	c->scope = scope->rows;
+	c->in_aggregate = true;
 	parse_arguments(c, &list);
+	if (list.nargs > 0)
+		fx_refuse_numbered_column(c, list.args[0]);
 	call.key_type = take_key_type(c);
 	c->scope = scope;
+	c->in_aggregate = false;
 	close_list(c);
 	call.source = source_since(c, name.ptr);
 	call.args = fx_keep(c, list.nargs * sizeof *call.args);
@@ -172,6 +187,7 @@ parse_call(Compiler *c, Text name)
 	Node call = { 0 };
 
 	parse_arguments(c, &call);
+	check_operands(c, &call);
 	close_list(c);
 	call.source = source_since(c, name.ptr);
 	return fx_call(c, function, call);
@@ -229,8 +245,13 @@ parse_signed(Compiler *c)
 {
 	const char *start = c->token.source.ptr;
 
-	if (!take(c, "-") && !take(c, "+"))
-		return parse_value(c);
+	fx_note_value_begins(c);
+	if (!take(c, "-") && !take(c, "+")) {
+		Node *value = parse_value(c);
+
+		fx_note_value_ended(c);
+		return value;
+	}
 
 	Node *operand = nested(c, parse_signed);
 	return fx_arithmetic(c,
@@ -250,6 +271,7 @@ parse_chain(Compiler *c, const char *operators, Node *(*parse_operand)(Compiler 
 		fx_next_token(c);
 		args[1] = parse_operand(c);
 		node.source = source_since(c, start);
+		check_operands(c, &node);
 		args[0] = fx_arithmetic(c, node);
 	}
 	return args[0];
@@ -282,6 +304,7 @@ parse_membership(Compiler *c, const char *start, Node *subject)
 	parse_arguments(c, &node);
 	close_list(c);
 	node.source = source_since(c, start);
+	check_operands(c, &node);
 	return fx_membership(c, node);
 }
 
@@ -302,6 +325,7 @@ parse_comparison(Compiler *c)
 			fx_retake_as_regex(c);
 		args[1] = parse_sum(c);
 		node.source = source_since(c, start);
+		check_operands(c, &node);
 		return relations[i].build(c, node);
 	}
 	return args[0];
@@ -312,6 +336,7 @@ parse_not(Compiler *c)
 {
 	const char *start = c->token.source.ptr;
 
+	fx_note_value_begins(c);
 	if (!take(c, "not"))
 		return parse_comparison(c);
 
@@ -348,12 +373,14 @@ parse_or(Compiler *c)
 Node *
 fx_parse(Compiler *c)
 {
-	Node *node = parse_or(c);
+	c->edges = fx_keep(c, c->expr->source.len + 1);
 
+	Node *node = parse_or(c);
 	for (size_t i = 0; i < FX_COUNT(relations); i++)
 		if (sees(c, relations[i].sign))
 			fx_refuse(c, c->token.source, "join two comparisons with and");
 	if (c->token.kind != FX_END)
 		refuse_token(c, "an operator or the end");
+	fx_refuse_bare_names(c);
 	return node;
 }

@@ -29,8 +29,8 @@ is_name_byte(char byte)
 }
 
 /* A dot may stand inside a name, as in the columns that nested XML and JSON give. */
-static size_t
-name_end(Text text, size_t at)
+size_t
+fx_name_end(Text text, size_t at)
 {
 	while (at < text.len && (is_name_byte(text.ptr[at]) || text.ptr[at] == '.'))
 		at++;
@@ -40,14 +40,14 @@ name_end(Text text, size_t at)
 static size_t
 number_end(Compiler *c, Text text)
 {
-	size_t len = name_end(text, 0);
+	size_t len = fx_name_end(text, 0);
 	Date date;
 
 	if (text.len >= 10 && !fx_parse_iso(fx_slice(text, 0, 10), &date))
 		fx_refuse(c, text, "put a date in quotes, or it is a subtraction");
 	if ((text.ptr[len - 1] | ' ') == 'e' && len < text.len &&
 	    (text.ptr[len] == '+' || text.ptr[len] == '-'))
-		return name_end(text, len + 1);
+		return fx_name_end(text, len + 1);
 	return len;
 }
 
@@ -100,9 +100,9 @@ token_at(Compiler *c, Text text)
 	if (fx_starts(text, FX_TEXT("“")) || fx_starts(text, FX_TEXT("‘")))
 		fx_refuse(c, text, "write straight quotes, not curly ones");
 	if (is_name_byte(first))
-		return (Token){ FX_NAME, { text.ptr, name_end(text, 0) } };
+		return (Token){ FX_NAME, { text.ptr, fx_name_end(text, 0) } };
 	if (first == '$')
-		return (Token){ FX_VARIABLE, { text.ptr, name_end(text, 1) } };
+		return (Token){ FX_VARIABLE, { text.ptr, fx_name_end(text, 1) } };
 	if (first == '[')
 		return (Token){ FX_BRACKETED, { text.ptr, closing_end(c, text, ']') } };
 	if (first == '"' || first == '\'')

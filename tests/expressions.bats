@@ -272,3 +272,46 @@ refuses() {
 	printf 'a\n2024 5\n' >in.fx
 	fails 2 "fxmap 'b = date(a, \"%Y %f\")' <in.fx" 'a smaller part of the time without the larger'
 }
+
+@test "what spells a column and is also an expression is refused, with the cure" {
+	for name in a-b a/b 'a*b' a+1 'a - b' 'a>b' '-a' '(a)' 'abs(a)' 'not c' 'c and c' 18-25; do
+		printf 'a\tb\tc\t%s\n6\t2\ttrue\tits own\n' "$name" >in.fx
+		export NAME=$name
+		fails 2 'fxmap "x = $NAME" <in.fx' 'is both a column and an expression' "write [$name]"
+		succeeds 'fxmap "x = [$NAME]" -c x <in.fx' 'x\nits own\n'
+	done
+	printf 'unit\tprice\tUnit-Price\n6\t2\t9\n' >in.fx
+	fails 2 "fxfilter '2*unit-price*3 > 0' <in.fx" 'at character 3' 'write [Unit-Price]'
+	fails 2 "fxgroup 'x = sum(unit-price)' <in.fx" 'write [Unit-Price]'
+}
+
+@test "an expression that only resembles the name of a column is worked out" {
+	printf 'a\tb\tab\ta-b\t%% b\n6\t2\t5\t\t\n' >in.fx
+	succeeds "fxmap 'x = concat(a - b, [a]-b, ab-b, a % b, \"a-b\")' -c x <in.fx" 'x\n4430a-b\n'
+}
+
+@test "a number that names a column is refused where a column is to be expected" {
+	printf '2023\t2024\t1\n5\t7\t9\n' >in.fx
+	for expr in '2024 - 2023' '2024 > 100' 'abs(2024)' '2024 in (7, 8)'; do
+		EXPR=$expr fails 2 'fxmap "x = $EXPR" <in.fx' 'write [2024] for the column, or +2024'
+	done
+	fails 2 "fxgroup 'x = sum(2024)' <in.fx" 'is both a column and a number'
+	succeeds "fxmap 'x = concat([2024] - 1, +2024 - +2023, [1] > -1)' -c x <in.fx" 'x\n61true\n'
+}
+
+@test "a cell compares with a fixed number as it does with a computed one" {
+	printf '%s\n' a 0 -0 5 5.0 4.99 5.01 -5 -5.25 -5.3 .5 -.5 5. 005 99999999 123456789.123 '' \
+		999999999999999999 -999999999999999999 0.00000000000000001 1e30 >in.fx
+	for number in 0 5 5.001 -5.25 0.5 1e18 -1e18 1e30 -1e37 1e-30 999999999999999999; do
+		for relation in '<' '<=' == '!=' '>=' '>'; do
+			echo "(a $relation $number) != (num(a) $relation $number) or"
+		done
+	done >tests
+	succeeds 'fxfilter "$(<tests) false" <in.fx' 'a\n'
+}
+
+@test "a regular expression is found in any letter case, however short or long the cell" {
+	printf '%s\n' a x X "$(printf %31sx)" "$(printf %32sX)" '\N' '' y $'\u212a' >in.fx
+	succeeds "fxfilter 'a =~ \"(?i)x\"' <in.fx | fxmap 'a = length(a)'" 'a\n1\n1\n32\n33\n'
+	succeeds "fxfilter 'a !~ \"(?i)x|^\$\" and a =~ \"(?i)k\"' <in.fx" 'a\n\xe2\x84\xaa\n'
+}

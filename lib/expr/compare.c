@@ -34,6 +34,28 @@ equate_texts(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
+equate_to_text(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	const Text fixed = node->text;
+	bool wanted = node->mode == FX_EQUAL;
+
+	if (fixed.len - 1 >= sizeof(uint64_t)) {
+		for (size_t i = 0; i < rows.count; i++)
+			out->truths[i] = fx_same_text(in->texts[i], fixed) == wanted;
+		return;
+	}
+
+	const uint64_t word = fx_word_at(fixed, 0);
+	for (size_t i = 0; i < rows.count; i++) {
+		Text text = in->texts[i];
+		bool same = text.ptr && (text.len == fixed.len) &
+		                            (fx_word_at((Text){ text.ptr, fixed.len }, 0) == word);
+
+		out->truths[i] = same == wanted;
+	}
+}
+
+static void
 order_texts(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	for (size_t i = 0; i < rows.count; i++)
@@ -101,6 +123,72 @@ order_text_and_number(const Node *node, Rows rows, const Vector *in, Vector *out
 		else
 			out->truths[i] = numeral_relates(node, rows, i, in[0].texts[i], b);
 	}
+}
+
+/* A fixed number, as the short numbers of each scale that stand in a relation to it. */
+typedef struct {
+	Decimal number;
+	struct {
+		uint64_t least, count; /* of their units, which wrap round */
+	} holding[FX_SHORT_DIGITS + 1];
+} Bound;
+
+/* The rare cells wait for a loop of their own, so that the first has no call and no spills. */
+static void
+order_text_and_bound(const Node *node, Rows rows, const Vector *in, Vector *out)
+{
+	const Bound *bound = node->data;
+	uint32_t rare[FX_VECTOR];
+	size_t nrare = 0;
+
+	for (size_t i = 0, count = rows.count; i < count; i++) {
+		Decimal cell;
+
+		if (fx_parse_field_decimal(in->texts[i], &cell))
+			out->truths[i] = (uint64_t)cell.units - bound->holding[cell.scale].least <
+			                 bound->holding[cell.scale].count;
+		else
+			rare[nrare++] = (uint32_t)i;
+	}
+	for (const uint32_t *i = rare; i < rare + nrare; i++)
+		out->truths[*i] = numeral_relates(node, rows, *i, in->texts[*i], bound->number);
+}
+
+/* The units of a number at a scale, or some past those of any short number. */
+static uint64_t
+short_units(Decimal number, int scale, Rounding rounding)
+{
+	Units past = fx_powers_of_ten[FX_SHORT_DIGITS];
+	Decimal rounded;
+
+	if (fx_round(number, scale, rounding, &rounded) || rounded.units > past ||
+	    rounded.units < -past)
+		return (uint64_t)(number.units < 0 ? -past : past);
+	return (uint64_t)rounded.units;
+}
+
+/* Round the circle of units come the less, the equal and the greater: a relation is an arc. */
+static const Bound *
+make_bound(Compiler *c, Decimal number, int relation)
+{
+	const uint64_t far = (uint64_t)INT64_MAX;
+	Bound *bound = fx_keep(c, sizeof *bound);
+
+	bound->number = number;
+	for (int scale = 0; scale <= FX_SHORT_DIGITS; scale++) {
+		uint64_t equal = short_units(number, scale, FX_CEILING);
+		uint64_t greater = short_units(number, scale, FX_FLOOR) + 1;
+		uint64_t from = relation & FX_LESS ? far : relation & FX_EQUAL ? equal : greater;
+		uint64_t to = relation & FX_GREATER ? far : relation & FX_EQUAL ? greater : equal;
+
+		if (relation == FX_UNEQUAL && equal != greater)
+			from = greater, to = equal;
+		else if (relation == FX_UNEQUAL)
+			to--;
+		bound->holding[scale].least = from;
+		bound->holding[scale].count = to - from;
+	}
+	return bound;
 }
 
 static bool
@@ -184,6 +272,23 @@ is_varying_text(const Node *node)
 	return !node->constant && (fx_is_text(node) || node->spelling);
 }
 
+/* The commonest comparisons have loops of their own, with the constant worked in. */
+static void
+fix_right_side(Compiler *c, Node *node)
+{
+	const Node *right = node->args[1];
+
+	if (node->step == order_text_and_number && !fx_is_null_decimal(right->number)) {
+		node->data = make_bound(c, right->number, node->mode);
+		node->step = order_text_and_bound;
+		node->nargs = 1;
+	} else if (node->step == equate_texts) {
+		node->text = right->text;
+		node->step = equate_to_text;
+		node->nargs = 1;
+	}
+}
+
 Node *
 fx_comparison(Compiler *c, Node node)
 {
@@ -211,6 +316,8 @@ fx_comparison(Compiler *c, Node node)
 		node.step =
 		    kind == FX_STRING && is_equality(node.mode) ? equate_texts : steps[kind];
 	}
+	if (node.args[1]->constant)
+		fix_right_side(c, &node);
 	return fx_node(c, node);
 }
 

@@ -173,25 +173,46 @@ fx_place_values(Kind kind, void *to, const Vector *from, const uint32_t *places,
 			((Text *)to)[places[i]] = from->texts[i];
 }
 
+/* Takes the kept rows from *row on, until a vector is full. */
+static Rows
+next_rows(Evaluation *evaluation, size_t *row, uint32_t at[FX_VECTOR])
+{
+	const bool *keep = evaluation->batch->keep;
+	size_t next = *row, nrows = evaluation->nrows, count = fx_min(nrows - next, FX_VECTOR);
+
+	if (!memchr(keep + next, false, count)) {
+		for (uint32_t i = 0; i < FX_VECTOR; i++)
+			at[i] = (uint32_t)next + i;
+		next += count;
+	} else {
+		for (count = 0; next < nrows && count < FX_VECTOR; next++) {
+			at[count] = (uint32_t)next;
+			count += keep[next];
+		}
+	}
+	*row = next;
+	return (Rows){ evaluation, at, count };
+}
+
 static const void *
 evaluate(const Node *node, Evaluation *evaluation, size_t size)
 {
-	const bool *keep = evaluation->batch->keep;
-	size_t nrows = evaluation->nrows, align = _Alignof(Decimal);
-	char *results = fx_arena_bytes(&evaluation->arena, nrows * size + align);
+	size_t align = _Alignof(Decimal);
+	char *results = fx_arena_bytes(&evaluation->arena, evaluation->nrows * size + align);
 	uint32_t at[FX_VECTOR];
 
 	results += -(uintptr_t)results % align;
-	for (size_t row = 0; row < nrows;) {
-		size_t count = 0;
+	for (size_t row = 0; row < evaluation->nrows;) {
+		Rows rows = next_rows(evaluation, &row, at);
 
-		for (; row < nrows && count < FX_VECTOR; row++) {
-			at[count] = (uint32_t)row;
-			count += keep[row];
-		}
-		if (count > 0)
-			fx_place_values(node->kind, results,
-			    fx_run_root(node, (Rows){ evaluation, at, count }), at, count);
+		if (rows.count == 0)
+			break;
+
+		const Vector *values = fx_run_root(node, rows);
+		if (at[rows.count - 1] - at[0] < rows.count)
+			memcpy(results + at[0] * size, values, rows.count * size);
+		else
+			fx_place_values(node->kind, results, values, at, rows.count);
 	}
 	return results;
 }
@@ -220,7 +241,13 @@ fx_keep_true(const Expr *expr, Evaluation *evaluation)
 	/* As bytes, since the places of rows that are not kept were never set. */
 	const uint8_t *truths = (const uint8_t *)fx_evaluate_condition(expr, evaluation);
 	uint8_t *keep = (uint8_t *)evaluation->batch->keep;
+	size_t row = 0, nrows = evaluation->nrows;
 
-	for (size_t row = 0, nrows = evaluation->nrows; row < nrows; row++)
+	for (uint64_t kept, held; row + sizeof kept <= nrows; row += sizeof kept) {
+		memcpy(&kept, keep + row, sizeof kept);
+		memcpy(&held, truths + row, sizeof held);
+		memcpy(keep + row, &(uint64_t){ kept & held }, sizeof kept);
+	}
+	for (; row < nrows; row++)
 		keep[row] &= truths[row];
 }

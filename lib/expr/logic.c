@@ -8,12 +8,16 @@ typedef struct {
 } Subset;
 
 static void
-choose_all(Subset *subset, Rows rows)
+choose_where(Subset *subset, Rows rows, const bool *flags, bool wanted)
 {
-	memcpy(subset->at, rows.at, rows.count * sizeof *rows.at);
-	for (uint32_t i = 0; i < FX_VECTOR; i++)
-		subset->places[i] = i;
-	subset->count = rows.count;
+	size_t count = 0;
+
+	for (size_t i = 0; i < rows.count; i++) {
+		subset->at[count] = rows.at[i];
+		subset->places[count] = (uint32_t)i;
+		count += flags[i] == wanted;
+	}
+	subset->count = count;
 }
 
 static void
@@ -37,14 +41,16 @@ run_on(const Node *arg, const Subset *subset, Rows rows, Vector *out)
 	fx_place_values(arg->kind, out, out + 1, subset->places, subset->count);
 }
 
+/* The first argument needs every row, and so is run as it stands. */
 static void
 junction(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	Subset open;
 
-	choose_all(&open, rows);
-	for (size_t arg = 0; arg < node->nargs && open.count > 0; arg++) {
-		if (arg > 0)
+	fx_run(node->args[0], rows, out);
+	choose_where(&open, rows, out->truths, !node->mode);
+	for (size_t arg = 1; arg < node->nargs && open.count > 0; arg++) {
+		if (arg > 1)
 			narrow(&open, in->truths, !node->mode);
 		run_on(node->args[arg], &open, rows, out);
 	}
@@ -67,8 +73,7 @@ choose(const Node *node, Rows rows, const Vector *in, Vector *out)
 	fx_run(node->args[0], rows, out + 1);
 	memcpy(truths, in->truths, rows.count);
 	for (size_t arg = 1; arg <= 2; arg++) {
-		choose_all(&subset, rows);
-		narrow(&subset, truths, arg == 1);
+		choose_where(&subset, rows, truths, arg == 1);
 		run_on(node->args[arg], &subset, rows, out);
 	}
 }
@@ -95,8 +100,10 @@ coalesce(const Node *node, Rows rows, const Vector *in, Vector *out)
 	bool missing[FX_VECTOR];
 	Subset open;
 
-	choose_all(&open, rows);
-	for (size_t arg = 0; arg < node->nargs && open.count > 0; arg++) {
+	fx_run(node->args[0], rows, out);
+	find_missing(node->kind, out, rows.count, false, missing);
+	choose_where(&open, rows, missing, true);
+	for (size_t arg = 1; arg < node->nargs && open.count > 0; arg++) {
 		run_on(node->args[arg], &open, rows, out);
 		find_missing(node->kind, in, open.count, false, missing);
 		narrow(&open, missing, true);

@@ -35,10 +35,13 @@ static void
 search(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	const Regex *regex = node->data;
+	uint32_t places[FX_VECTOR];
+	size_t count = fx_sift_subjects(regex, in->texts, rows.count, places);
 
-	for (size_t i = 0; i < rows.count; i++)
-		out->truths[i] = !is_doomed(rows, i) && matched(fx_match(regex, in->texts[i]),
-		                                            regex, rows, i) == node->mode;
+	memset(out->truths, !node->mode, rows.count);
+	for (const uint32_t *i = places; i < places + count && !is_doomed(rows, *i); i++)
+		out->truths[*i] =
+		    matched(fx_match(regex, in->texts[*i]), regex, rows, *i) == node->mode;
 }
 
 static void

@@ -11,6 +11,7 @@
 
 enum {
 	FX_DIGITS = 38,
+	FX_SHORT_DIGITS = 18,
 	FX_DECIMAL_BYTES = 48, /* room for fx_format_decimal */
 };
 
@@ -65,7 +66,7 @@ fx_parse_short_decimal(Text text, Decimal *number)
 		else
 			return false;
 	}
-	if (text.len - negative - (point > 0) - 1 >= 18)
+	if (text.len - negative - (point > 0) - 1 >= FX_SHORT_DIGITS)
 		return false;
 	number->units = negative ? -(int64_t)units : (int64_t)units;
 	number->scale = point ? (int)(text.len - point) : 0;
@@ -73,40 +74,54 @@ fx_parse_short_decimal(Text text, Decimal *number)
 }
 
 /*
- * The same, for text that FX_SLACK follows. Up to eight bytes are read as one word, since a loop
- * over them would spend most of its time on mispredicting their number.
+ * The same for 1 to 8 bytes that FX_SLACK follows. They are read as one word, since a loop over
+ * them would spend most of its time on mispredicting their number.
  */
 FX_HOT bool
-fx_parse_field_decimal(Text text, Decimal *number)
+fx_parse_word_decimal(Text text, int64_t *units, int *scale)
 {
 	const uint64_t ones = 0x0101010101010101;
-	uint64_t word;
+	uint64_t negative = *text.ptr == '-', word;
 
-	if (text.len - 1 >= sizeof word) {
-		Decimal longer; /* so that the caller's own need not be in memory */
-
-		if (!fx_parse_short_decimal(text, &longer))
-			return false;
-		number->units = (int64_t)longer.units;
-		number->scale = longer.scale;
-		return true;
-	}
 	memcpy(&word, text.ptr, sizeof word);
+	word = (le64toh(word) ^ ones * '0') >> 8 * negative
+	                                           << (64 - 8 * (text.len - negative)) % 64;
 
-	uint64_t negative = *text.ptr == '-';
-	word = (le64toh(word) ^ negative * ('-' ^ '0') ^ ones * '0') << (64 - 8 * text.len);
+	uint64_t others = ((word + ones * (0x80 - 10)) | word) & ones * 0x80;
+	*scale = 0;
+	if (others) {
+		unsigned point = (unsigned)__builtin_ctzll(others) - 7;
 
-	uint64_t point =
-	    ((word + ones * (0x80 - 10)) | word) >> 7 & ones; /* or any other non-digit */
-	if (point & (point - 1) || (word & point * 0xFF) != point * ('.' ^ '0') ||
-	    text.len == negative + (point != 0))
-		return false;
-	number->scale = point ? __builtin_clzll(point) / 8 : 0;
-	word = point ? (word & -point << 8) | (word & (point - 1)) << 8 : word;
+		if (others & (others - 1) || (uint8_t)(word >> point) != ('.' ^ '0') ||
+		    text.len == negative + 1)
+			return false;
+		*scale = (int)(7 - point / 8);
+		word = (word & -(others << 1)) | (word & ((others >> 7) - 1)) << 8;
+	}
 	word = (word * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;
 	word = (word * (100 << 16 | 1)) >> 16 & 0x0000FFFF0000FFFF;
 	word = (word * (10000ULL << 32 | 1)) >> 32;
-	number->units = (int64_t)((word ^ -negative) + negative);
+	*units = (int64_t)((word ^ -negative) + negative);
+	return text.len > negative;
+}
+
+/* As fx_parse_short_decimal, for text that FX_SLACK follows. */
+FX_HOT bool
+fx_parse_field_decimal(Text text, Decimal *number)
+{
+	Decimal longer; /* so that the caller's own need not be in memory */
+	int64_t units;
+
+	if (text.len - 1 < sizeof units) {
+		if (!fx_parse_word_decimal(text, &units, &number->scale))
+			return false;
+	} else if (fx_parse_short_decimal(text, &longer)) {
+		units = (int64_t)longer.units;
+		number->scale = longer.scale;
+	} else {
+		return false;
+	}
+	number->units = units;
 	return true;
 }
 

@@ -33,6 +33,8 @@ struct Regex {
 	size_t ncaptures;
 	Text literal; /* the pattern, if it has no special character */
 	bool anchored;
+	size_t shortest; /* no match is in fewer bytes */
+	char needed; /* an ASCII byte that is in every subject that matches, in some case; or 0 */
 	char *runaway;
 };
 
@@ -152,6 +154,15 @@ is_literal(Text pattern)
 	return true;
 }
 
+static char
+needed_byte(const Regex *regex)
+{
+	uint32_t last = pattern_number(regex, PCRE2_INFO_LASTCODEUNIT);
+	uint32_t byte = last ? last : pattern_number(regex, PCRE2_INFO_FIRSTCODEUNIT);
+
+	return byte < 0x80 ? (char)byte : '\0';
+}
+
 Regex *
 fx_regex(Text pattern, unsigned flags, char **reason)
 {
@@ -183,6 +194,8 @@ fx_regex(Text pattern, unsigned flags, char **reason)
 		compile_jit(regex->watched, PCRE2_JIT_COMPLETE);
 	regex->ncaptures = pattern_number(regex, PCRE2_INFO_CAPTURECOUNT);
 	regex->anchored = flags & FX_ANCHORED;
+	regex->shortest = pattern_number(regex, PCRE2_INFO_MINLENGTH);
+	regex->needed = needed_byte(regex);
 	if (is_literal(pattern))
 		regex->literal = (Text){ fx_string(pattern), pattern.len };
 	regex->runaway = fx_format("the regular expression %s passed its limit of %d seconds or %d "
@@ -397,6 +410,45 @@ fx_match(const Regex *regex, Text subject)
 	if (takes_literal_path(regex, subject))
 		return find_literal(regex, subject) ? FX_MATCH : FX_NO_MATCH;
 	return match_pattern(regex, subject, 0);
+}
+
+/* Whether the first FX_STRIDE bytes hold one that differs from this at most in the bit of case. */
+static inline bool
+holds_in_any_case(Text text, char byte)
+{
+	typedef int8_t Half __attribute__((vector_size(FX_STRIDE / 2)));
+	static const int8_t masks[2 * FX_STRIDE] = { [0 ... FX_STRIDE - 1] = -1 };
+	const int8_t *mask = masks + FX_STRIDE - fx_min(text.len, FX_STRIDE);
+	Half found = { 0 }, bytes, within;
+	uint64_t words[2];
+
+#pragma GCC unroll 2
+	for (size_t at = 0; at < FX_STRIDE; at += sizeof bytes) {
+		memcpy(&bytes, text.ptr + at, sizeof bytes);
+		memcpy(&within, mask + at, sizeof within);
+		found |= ((bytes | ' ') == (int8_t)(byte | ' ')) & within;
+	}
+	memcpy(words, &found, sizeof words);
+	return words[0] | words[1];
+}
+
+size_t
+fx_sift_subjects(const Regex *regex, const Text *subjects, size_t count, uint32_t *places)
+{
+	const size_t shortest = regex->shortest;
+	const char needed = regex->needed;
+	size_t nplaces = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		Text subject = subjects[i];
+		bool may = subject.len >= shortest;
+
+		if (needed && subject.ptr)
+			may &= (subject.len > FX_STRIDE) | holds_in_any_case(subject, needed);
+		places[nplaces] = (uint32_t)i;
+		nplaces += may;
+	}
+	return nplaces;
 }
 
 Match

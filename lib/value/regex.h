@@ -30,6 +30,12 @@ typedef enum { FX_NO_MATCH, FX_MATCH, FX_RUNAWAY } Match;
 Match fx_match(const Regex *, Text subject); /* NULL is taken as empty */
 
 /*
+ * Of many subjects that FX_SLACK follows, puts the places of those that may match, and returns how
+ * many. For each of the others it takes a small part of the time of a search.
+ */
+size_t fx_sift_subjects(const Regex *, const Text *subjects, size_t count, uint32_t *places);
+
+/*
  * Searches from an offset. On a match, groups[0] is all of it and groups[1] to groups[captures] are
  * its captures: parts of the subject, or NULL where one took no part.
  */

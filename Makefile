@@ -12,15 +12,15 @@ OPENED := libxxhash libarchive libzstd libssh2
 # Database back ends. Each one found defines FX_HAVE_sqlite3, FX_HAVE_libpq or FX_HAVE_odbc.
 DATABASES := $(foreach p,sqlite3 libpq odbc,$(shell $(PKG_CONFIG) --exists $p && echo $p))
 
-FX_CFLAGS := -std=gnu11 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib \
+FX_CFLAGS := -std=gnu23 -pthread -Wall -Wextra -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilib \
 	$(DATABASES:%=-DFX_HAVE_%) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LINKED) $(OPENED) $(DATABASES)))
 FX_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LINKED)) -ldl
 
 # Only these files may use more than the architecture's base; they are chosen at run time.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2
-$(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2
+$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2 -mlzcnt
+$(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2 -mlzcnt
 endif
 
 LIB_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c lib/*/*/*.c))
@@ -65,7 +65,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libfx.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)
 
 fuzzers:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%) \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang-22 $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%) \
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/tests/fuzz/reclaim.o $(BUILD)/libfx.a

@@ -25,9 +25,9 @@ static const Command command = {
 	        { 'j', "jobs", "N", "run up to N at once (1); 0 is one for each core" },
 	        { OPT_DONE, "done", "DIR", "move the file there if SCRIPT succeeds" },
 	        { OPT_FAILED, "failed", "DIR", "move the file there if SCRIPT fails" },
-	        { OPT_HALT, "halt", NULL, "start no more after a failure" },
+	        { OPT_HALT, "halt", nullptr, "start no more after a failure" },
 	        { OPT_SETTLE, "settle", "SECONDS", "how long a whole file has not changed (1)" },
-	        { 0 },
+	        {},
 	    },
 	.examples =
 	    "  fxls in | fxeach -j 4 'fxread \"$fx_path\" | fxwrite -o \"out/$fx_stem.xlsx\"'\n"
@@ -134,7 +134,7 @@ run_on_file(const Job *job, Intake *file)
 		    file->path, file->file.place.server, "--failed", options.failed);
 
 	ClaimResult taken =
-	    fx_take_in(file, options.settle, read_listed(job, &listed) ? &listed : NULL);
+	    fx_take_in(file, options.settle, read_listed(job, &listed) ? &listed : nullptr);
 	if (taken != FX_CLAIMED)
 		return taken == FX_UNCLAIMED ? FAILED : SKIPPED;
 	if (options.done && !fx_check_intake_outside(file, options.done))
@@ -144,7 +144,7 @@ run_on_file(const Job *job, Intake *file)
 	Outcome outcome = run_script(job, file->path, shared);
 	const char *folder = outcome == DONE     ? options.done
 	                     : outcome == FAILED ? options.failed
-	                                         : NULL;
+	                                         : nullptr;
 	free(shared);
 	return !folder || fx_put_intake_away(file, folder) ? outcome : FAILED;
 }
@@ -159,7 +159,7 @@ do_job(const Job *job)
 	Outcome outcome = FAILED;
 
 	if (!takes_files()) {
-		outcome = run_script(job, label, NULL);
+		outcome = run_script(job, label, nullptr);
 	} else if (has_path) {
 		Intake file = fx_intake(label);
 

@@ -21,13 +21,13 @@ static const Command command = {
 	        { OPT_BEGINS, "begins", "TEXT", "keep the records that begin with TEXT" },
 	        { OPT_MATCHES, "matches", "REGEX", "keep those that match at their left edge" },
 	        { 'k', "key", "COL", "apply --begins or --matches to this column alone" },
-	        { OPT_NOT, "not", NULL, "keep the records that fail the tests above" },
+	        { OPT_NOT, "not", nullptr, "keep the records that fail the tests above" },
 	        { OPT_DISTINCT, "distinct", "[=COLS]", "then keep only the first of equal ones" },
 	        { OPT_HEAD, "head", "N", "then stop after N" },
-	        { 'q', "quiet", NULL, "print nothing; exit 0 if a record passes, else 3" },
+	        { 'q', "quiet", nullptr, "print nothing; exit 0 if a record passes, else 3" },
 	        FX_VARIABLE_OPTION,
 	        FX_MEMORY_OPTION,
-	        { 0 },
+	        {},
 	    },
 	.rejects = true,
 };
@@ -174,7 +174,7 @@ run(Filter *filter, Reader *in, Writer *out)
 	}
 	for (Text record; out && options.distinct && filter->npassed < options.head &&
 	                  fx_next_deferred(&filter->distinct, &record);
-	     filter->npassed++)
+	    filter->npassed++)
 		fx_write(out, record);
 }
 
@@ -193,7 +193,7 @@ main(int argc, char **argv)
 	filter.key = options.key ? fx_column(in->header, fx_text(options.key)) : FX_NONE;
 	if (options.distinct_columns)
 		filter.distinct.columns = fx_columns(in->header, options.distinct_columns);
-	run(&filter, in, options.quiet ? NULL : fx_stream_out(in->header));
+	run(&filter, in, options.quiet ? nullptr : fx_stream_out(in->header));
 
 	int status = fx_finish();
 	return options.quiet && filter.npassed == 0 ? NONE_PASSED : status;

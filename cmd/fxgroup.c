@@ -25,10 +25,10 @@ static const Command command = {
 	        { 'g', "group", "COLS", "a group for each value of these columns; else just one" },
 	        { OPT_PIVOT, "pivot", "COL",
 	            "spread one aggregate over a column per value of COL" },
-	        { OPT_PROFILE, "profile", NULL, "describe each column of the input instead" },
+	        { OPT_PROFILE, "profile", nullptr, "describe each column of the input instead" },
 	        FX_VARIABLE_OPTION,
 	        FX_MEMORY_OPTION,
-	        { 0 },
+	        {},
 	    },
 };
 
@@ -50,7 +50,7 @@ typedef struct {
 static Settings
 read_options(int argc, char **argv)
 {
-	Settings settings = { 0 };
+	Settings settings = {};
 
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
 		if (key == 'g')
@@ -107,7 +107,7 @@ compile(Plan *plan, Header in, Settings settings)
 	const size_t ungrouped = UINT32_MAX / 2;
 	size_t *inputs = fx_alloc(in.ncols, sizeof *inputs);
 	Scope rows = { .header = in };
-	Scope scope = { in, NULL, inputs, fx_add_aggregate, &plan->aggregates, &rows };
+	Scope scope = { in, nullptr, inputs, fx_add_aggregate, &plan->aggregates, &rows };
 
 	for (size_t col = 0; col < in.ncols; col++)
 		inputs[col] = ungrouped + col;
@@ -163,9 +163,9 @@ static void
 write_groups(const Plan *plan, Groups *groups, Writer *out)
 {
 	bool plain = only_names_results(plan);
-	Evaluation evaluation = { 0 };
-	Buffer results = { 0 };
-	Index index = { 0 };
+	Evaluation evaluation = {};
+	Buffer results = {};
+	Index index = {};
 
 	for (bool more = true; more; fx_drain(out)) {
 		Buffer *buf = plain ? &out->buf : &results;
@@ -176,7 +176,7 @@ write_groups(const Plan *plan, Groups *groups, Writer *out)
 			continue;
 
 		Batch batch = fx_batch_of(&index, fx_contents(&results),
-		    plan->columns.count + plan->aggregates.count, NULL);
+		    plan->columns.count + plan->aggregates.count, nullptr);
 		fx_begin_batch(&evaluation, &batch);
 		put_assigned(&out->buf, plan, &evaluation);
 		results.len = 0;
@@ -189,7 +189,7 @@ write_groups(const Plan *plan, Groups *groups, Writer *out)
 static void
 group(Reader *in, Settings settings)
 {
-	Plan plan = { 0 };
+	Plan plan = {};
 	Pivot pivot;
 
 	choose_groups(&plan, in->header, settings);

@@ -24,16 +24,16 @@ static const Command command = {
 	.options =
 	    (const Option[]){
 	        { 'k', "key", "COLS", "the columns that must be equal; OTHER is the name in FILE" },
-	        { OPT_KIND + FX_LEFT, "left", NULL, "also keep the records that have no match" },
-	        { OPT_KIND + FX_FULL, "full", NULL,
+	        { OPT_KIND + FX_LEFT, "left", nullptr, "also keep the records that have no match" },
+	        { OPT_KIND + FX_FULL, "full", nullptr,
 	            "keep those, and then the unmatched ones of FILE" },
-	        { OPT_KIND + FX_SEMI, "semi", NULL,
+	        { OPT_KIND + FX_SEMI, "semi", nullptr,
 	            "keep the records that have a match, unchanged" },
-	        { OPT_KIND + FX_ANTI, "anti", NULL, "keep only the records that have no match" },
-	        { OPT_MATCH_EMPTY, "match-empty", NULL,
+	        { OPT_KIND + FX_ANTI, "anti", nullptr, "keep only the records that have no match" },
+	        { OPT_MATCH_EMPTY, "match-empty", nullptr,
 	            "let empty match empty, and NULL match NULL" },
 	        FX_MEMORY_OPTION,
-	        { 0 },
+	        {},
 	    },
 };
 
@@ -47,7 +47,7 @@ typedef struct {
 static char *
 fxread_path(void)
 {
-	char *self = realpath("/proc/self/exe", NULL);
+	char *self = realpath("/proc/self/exe", nullptr);
 
 	if (!self)
 		fx_die_errno("cannot find fxread through /proc/self/exe");
@@ -61,14 +61,14 @@ fxread_path(void)
 static int
 run_fxread(TableFile *file)
 {
-	char *program = fxread_path(), *args[] = { "fxread", "--", (char *)file->path, NULL };
+	char *program = fxread_path(), *args[] = { "fxread", "--", (char *)file->path, nullptr };
 	posix_spawn_file_actions_t actions;
 	int ends[2];
 
 	signal(SIGCHLD, SIG_DFL); /* if it is ignored, a child's status is lost */
 	if (pipe2(ends, O_CLOEXEC) < 0 || (errno = posix_spawn_file_actions_init(&actions)) ||
 	    (errno = posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO)) ||
-	    (errno = posix_spawn(&file->fxread, program, &actions, NULL, args, environ)))
+	    (errno = posix_spawn(&file->fxread, program, &actions, nullptr, args, environ)))
 		fx_die_errno("cannot run %s", program);
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[1]);
@@ -163,7 +163,7 @@ join_file(JoinPlan plan, const char *keys, const char *path)
 {
 	TableFile file = open_table(path);
 	Reader *left = fx_stream_in(), *right = fx_stream_reader(&file.source);
-	Header stand_in = { 0 };
+	Header stand_in = {};
 	Batch batch;
 
 	plan.left = left->header;
@@ -192,7 +192,7 @@ int
 main(int argc, char **argv)
 {
 	JoinPlan plan = { .kind = FX_INNER };
-	const char *keys = NULL;
+	const char *keys = nullptr;
 
 	fx_start(&command);
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {

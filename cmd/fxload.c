@@ -14,15 +14,16 @@ static const Command command = {
 	    "  fxread gone.csv | fxload shop.db --sql 'DELETE FROM product WHERE sku = :sku'\n",
 	.options =
 	    (const Option[]){
-	        { OPT_CREATE, "create", NULL, "make TABLE, with text columns, if there is none" },
-	        { OPT_REPLACE, "replace", NULL, "empty TABLE first" },
+	        { OPT_CREATE, "create", nullptr,
+	            "make TABLE, with text columns, if there is none" },
+	        { OPT_REPLACE, "replace", nullptr, "empty TABLE first" },
 	        { OPT_UPSERT, "upsert", "KEYS",
 	            "update the rows that have these keys; insert the rest" },
-	        { OPT_KEEP_ON_NULL, "keep-on-null", NULL,
+	        { OPT_KEEP_ON_NULL, "keep-on-null", nullptr,
 	            "in an update, let a NULL change nothing" },
 	        { OPT_CALL, "call", "PROCEDURE", "call it for each record" },
 	        { OPT_SQL, "sql", "STATEMENT", "run it for each record, with :column bound" },
-	        { 0 },
+	        {},
 	    },
 	.rejects = true,
 	.not_a_stream = true,
@@ -31,7 +32,7 @@ static const Command command = {
 static LoadOptions
 parse_options(int argc, char **argv)
 {
-	LoadOptions options = { 0 };
+	LoadOptions options = {};
 
 	for (int key; (key = fx_getopt(argc, argv)) != -1;)
 		switch (key) {

@@ -16,14 +16,15 @@ static const Command command = {
 	           "Hidden and temporary files are left out.\n",
 	.options =
 	    (const Option[]){
-	        { 'r', "recursive", NULL, "look in subfolders too" },
+	        { 'r', "recursive", nullptr, "look in subfolders too" },
 	        { 'n', "name", "GLOB", "only names that match, in any letter case" },
-	        { OPT_DIRS, "dirs", NULL, "list folders in place of files" },
-	        { OPT_WATCH, "watch", NULL, "go on, listing each new or replaced file when whole" },
-	        { OPT_NEW_ONLY, "new-only", NULL, "leave out the files that are there already" },
+	        { OPT_DIRS, "dirs", nullptr, "list folders in place of files" },
+	        { OPT_WATCH, "watch", nullptr,
+	            "go on, listing each new or replaced file when whole" },
+	        { OPT_NEW_ONLY, "new-only", nullptr, "leave out the files that are there already" },
 	        { OPT_SETTLE, "settle", "SECONDS", "how long a whole file has not changed (1)" },
 	        { OPT_POLL, "poll", "SECONDS", "watch by looking this often" },
-	        { 0 },
+	        {},
 	    },
 	.examples = "  fxls in -n '*.csv' | fxread --paths | fxwrite -o all.csv\n"
 	            "  fxls --watch in | fxeach --done done 'fxread \"$fx_path\" | fxload db t'\n"
@@ -66,11 +67,12 @@ static bool
 list_remote(Listing *listing, const char *url)
 {
 	RemoteFile named = { .place = fx_parse_url(url) };
-	RemoteListing found = { 0 };
+	RemoteListing found = {};
 	RemoteResult result = fx_remote_stat(&named, 1);
 
 	if (result == FX_REMOTE_OK && named.kind == FX_REMOTE_FOLDER)
-		result = fx_remote_list(&found, named.place, options.recursive ? is_visible : NULL);
+		result =
+		    fx_remote_list(&found, named.place, options.recursive ? is_visible : nullptr);
 	else if (result == FX_REMOTE_OK)
 		add_remote(listing, &named, true);
 	for (size_t i = 0; i < found.count; i++)
@@ -109,7 +111,7 @@ trouble_with(const Entry *entry)
 
 	if (entry->error)
 		return strerror(entry->error);
-	return fx_valid_utf8(path) < path.len ? "the name is not UTF-8; rename it" : NULL;
+	return fx_valid_utf8(path) < path.len ? "the name is not UTF-8; rename it" : nullptr;
 }
 
 static void
@@ -143,7 +145,7 @@ put_header(void)
 {
 	static const char *const names[] = { "path", "dir", "name", "stem", "ext", "size",
 		"modified" };
-	Header header = { 0 };
+	Header header = {};
 
 	for (size_t i = 0; i < FX_COUNT(names); i++)
 		fx_add_column(&header, fx_text(names[i]));
@@ -154,9 +156,9 @@ put_header(void)
 static void
 list_once(void)
 {
-	Listing listing = { 0 };
+	Listing listing = {};
 
-	scan(&listing, NULL);
+	scan(&listing, nullptr);
 	fx_sort_listing(&listing);
 	for (size_t i = 0; i < listing.count; i++)
 		put_entry(&listing.entries[i]);
@@ -164,7 +166,7 @@ list_once(void)
 }
 
 /* Without --poll, what gives no notice of changes is polled all the same. */
-static _Noreturn void
+[[noreturn]] static void
 watch_paths(Watch watch)
 {
 	bool automatic = watch.poll == 0;
@@ -188,9 +190,9 @@ watch_paths(Watch watch)
 int
 main(int argc, char **argv)
 {
-	static char *here[] = { ".", NULL };
+	static char *here[] = { ".", nullptr };
 	Watch watch = { .scan = scan, .report = put_entry, .settle = FX_DEFAULT_SETTLE };
-	const char *needs_watch = NULL;
+	const char *needs_watch = nullptr;
 
 	fx_start(&command);
 	options.globs = fx_alloc((size_t)argc, sizeof *options.globs);

@@ -16,7 +16,7 @@ static const Command command = {
 	        { 'c', "columns", "COLS", "keep only these columns, in this order" },
 	        { 'x', "exclude", "COLS", "drop these columns" },
 	        FX_VARIABLE_OPTION,
-	        { 0 },
+	        {},
 	    },
 	.rejects = true,
 	.repeatable = 'r',
@@ -83,13 +83,13 @@ take_name(Text *list, char mark)
 	Text rest = fx_trim(*list);
 	const char *end = rest.ptr + rest.len;
 	const char *closing =
-	    fx_starts(rest, FX_TEXT("[")) ? memchr(rest.ptr, ']', rest.len) : NULL;
+	    fx_starts(rest, FX_TEXT("[")) ? memchr(rest.ptr, ']', rest.len) : nullptr;
 	const char *from = closing ? closing : rest.ptr;
 	const char *found = memchr(from, mark, (size_t)(end - from));
 
 	/* A comma starts another pair only if an = is still to come. */
 	if (found && mark == ',' && !memchr(found, '=', (size_t)(end - found)))
-		found = NULL;
+		found = nullptr;
 
 	Text name = fx_trim((Text){ rest.ptr, (size_t)((found ? found : end) - rest.ptr) });
 	*list = found ? (Text){ found + 1, (size_t)(end - found - 1) } : FX_NULL;
@@ -117,7 +117,7 @@ static Header
 renamed(Header header)
 {
 	Text *names = fx_alloc(header.ncols, sizeof *names);
-	Header result = { 0 };
+	Header result = {};
 
 	for (size_t i = 0; i < options.nrenames; i++)
 		note_renames(header, fx_text(options.renames[i]), names);
@@ -159,7 +159,7 @@ assign(Map *map, const char *assignment)
 static void
 add_output(Map *map, size_t input)
 {
-	Part *last = map->nparts > 0 ? &map->parts[map->nparts - 1] : NULL;
+	Part *last = map->nparts > 0 ? &map->parts[map->nparts - 1] : nullptr;
 
 	if (input < map->ncols) {
 		fx_select_column(&map->selection, input);
@@ -171,7 +171,7 @@ add_output(Map *map, size_t input)
 	}
 
 	const Expr *expr = map->exprs[input - map->ncols];
-	Buffer field = { 0 };
+	Buffer field = {};
 	Text value;
 
 	map->parts[map->nparts++] = (Part){ .values = &map->values[input - map->ncols],

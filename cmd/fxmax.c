@@ -17,10 +17,10 @@ static const Command command = {
 	.options =
 	    (const Option[]){
 	        { 'g', "group", "COLS", "one winner for each value of these columns" },
-	        { OPT_MIN, "min", NULL, "keep the least instead" },
+	        { OPT_MIN, "min", nullptr, "keep the least instead" },
 	        { OPT_TOP, "top", "N", "keep the best N of each group, best first" },
 	        FX_MEMORY_OPTION,
-	        { 0 },
+	        {},
 	    },
 };
 
@@ -73,7 +73,7 @@ main(int argc, char **argv)
 
 	Settings settings = read_options(argc, argv);
 	Reader *in = fx_stream_in();
-	Columns groups = settings.groups ? fx_columns(in->header, settings.groups) : (Columns){ 0 };
+	Columns groups = settings.groups ? fx_columns(in->header, settings.groups) : (Columns){};
 	Keys keys = fx_keys(in->header, argv + optind, (size_t)(argc - optind));
 
 	/* The greatest is the first in descending order. */

@@ -22,9 +22,9 @@ static const Command command = {
 	            "its rows are versions, valid between these columns" },
 	        { OPT_AS_OF, "as-of", "TIME",
 	            "the versions valid then (default, or if empty: now)" },
-	        { OPT_HISTORY, "history", NULL, "every version up to then" },
+	        { OPT_HISTORY, "history", nullptr, "every version up to then" },
 	        { OPT_SINCE, "since", "TIME", "of those, only the ones begun or ended after TIME" },
-	        { 0 },
+	        {},
 	    },
 };
 
@@ -37,7 +37,7 @@ typedef struct {
 static Date
 parse_time(const char *option, const char *arg)
 {
-	Date date = { 0 };
+	Date date = {};
 
 	if (*arg && fx_parse_iso(fx_text(arg), &date))
 		fx_usage("%s needs a time such as 2024-01-31 or '2024-01-31 23:59:59', not %s",
@@ -67,7 +67,7 @@ parse_valid(Versions *versions, const char *arg)
 static Request
 parse_options(int argc, char **argv)
 {
-	Request request = { 0 };
+	Request request = {};
 	Versions *versions = &request.versions;
 	bool timed = false;
 
@@ -97,7 +97,7 @@ parse_options(int argc, char **argv)
 	if (!versions->as_of.parts)
 		versions->as_of = now();
 	request.address = argv[optind];
-	request.statement = request.table ? NULL : argv[optind + 1];
+	request.statement = request.table ? nullptr : argv[optind + 1];
 	fx_db_check_address(request.address);
 	return request;
 }
@@ -112,7 +112,7 @@ main(int argc, char **argv)
 	Reader *in = request.table ? fx_db_read_table(db, request.table, &request.versions)
 	                           : fx_db_query(db, request.statement);
 	Writer *out = fx_stream_out(in->header);
-	Progress progress = { 0 };
+	Progress progress = {};
 
 	for (Batch batch; fx_read(in, &batch);) {
 		fx_keep_versions(&request.versions, &batch);

@@ -44,7 +44,7 @@ read_records(Run *run, const Member *member)
 	fx_gather_member(run->gather, member, reader);
 	for (Batch batch; fx_read(reader, &batch);) {
 		fx_gather_batch(run->gather, reader, &batch);
-		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != NULL);
+		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != nullptr);
 		show_progress();
 	}
 	reader->close(reader);
@@ -66,7 +66,7 @@ read_file(Run *run, const char *path)
 	done.bytes += fx_input_position(input);
 	done.files++;
 	fx_input_close(input);
-	input = NULL;
+	input = nullptr;
 }
 
 static void
@@ -127,7 +127,7 @@ main(int argc, char **argv)
 	if (run.options.paths)
 		read_listed_files(&run);
 	else if (optind == argc)
-		read_file(&run, NULL);
+		read_file(&run, nullptr);
 	for (int i = optind; i < argc; i++)
 		read_file(&run, argv[i]);
 	if (run.gather)

@@ -32,14 +32,15 @@ static const Command command = {
 	        { OPT_TO, "to", "DEST", "a folder if it ends in /; {column} puts in a value" },
 	        { OPT_ZIP, "zip", "FILE", "bundle them into this local archive; deliver that" },
 	        { OPT_TAR, "tar", "FILE", "the same, compressed as its name says: x.tar.gz" },
-	        { OPT_GZIP, "gzip", NULL, "deliver each as NAME.gz" },
-	        { OPT_MOVE, "move", NULL, "remove the sources after delivery" },
+	        { OPT_GZIP, "gzip", nullptr, "deliver each as NAME.gz" },
+	        { OPT_MOVE, "move", nullptr, "remove the sources after delivery" },
 	        { OPT_DONE, "done", "DIR", "move the sources to this folder after delivery" },
-	        { OPT_IN_PLACE, "in-place", NULL, "upload under the final name, without renaming" },
+	        { OPT_IN_PLACE, "in-place", nullptr,
+	            "upload under the final name, without renaming" },
 	        { OPT_TIMEOUT, "timeout", "SECONDS",
 	            "give up on a connection silent this long (30)" },
 	        { OPT_RETRIES, "retries", "N", "connect again this many times (3)" },
-	        { 0 },
+	        {},
 	    },
 };
 
@@ -130,7 +131,7 @@ static char *
 usable_name(const char *name, bool for_server, const char *suffix)
 {
 	Text text = fx_text(name);
-	Buffer spelled = { 0 };
+	Buffer spelled = {};
 
 	if (for_server || fx_valid_utf8(text) == text.len)
 		return fx_format("%s%s", name, suffix);
@@ -174,11 +175,11 @@ read_arguments(Order *order, char **paths)
 {
 	const char *dest = options.to ? destination.path : "";
 
-	order->template = fx_template(dest, (Header){ 0 });
+	order->template = fx_template(dest, (Header){});
 	if (order->template.columns.count > 0)
 		fx_usage("{column} in --to needs a stream, as from fxls; write {{ for a brace");
 	for (; *paths; paths++)
-		add_source(order, fx_text(*paths), NULL, 0);
+		add_source(order, fx_text(*paths), nullptr, 0);
 }
 
 /* False if there was no input. */
@@ -224,7 +225,7 @@ deliver_as_archive(Order *order, Buffer *receipts)
 {
 	Bundle bundle =
 	    fx_bundle(&order->parcels, archive_path(), options.zip ? fx_zip_open : fx_tar_open);
-	Parcels archive = { 0 };
+	Parcels archive = {};
 
 	if (!options.to) {
 		put_receipt(receipts, archive_path(), archive_path(), bundle.size);
@@ -243,7 +244,7 @@ static void
 ship(Order *order, bool listed)
 {
 	Parcels *all = &order->parcels;
-	Buffer receipts = { 0 };
+	Buffer receipts = {};
 
 	fx_append(&receipts, FX_TEXT("path\tdestination\tsize\n"));
 	fx_check_targets_differ(all, destination.server, archive_path());
@@ -257,7 +258,7 @@ ship(Order *order, bool listed)
 	else if (archive_path())
 		deliver_as_archive(order, &receipts);
 	else if (all->count > 0)
-		deliver(all, NULL, &receipts);
+		deliver(all, nullptr, &receipts);
 
 	bool tidy = !sources_go() || fx_put_parcels_away(all, options.done);
 	fx_progress_clear();
@@ -285,7 +286,7 @@ main(int argc, char **argv)
 		ship(&order, listed);
 	} else {
 		fx_notice("there was no input, so nothing was delivered");
-		fx_stream_out((Header){ 0 });
+		fx_stream_out((Header){});
 	}
 	fx_free_parcels(&order.parcels);
 	return fx_finish();

@@ -8,7 +8,7 @@ static const Command command = {
 	.summary = "Sort records. Those with equal keys stay in their order.\n" FX_KEY_HELP,
 	.examples = "  fxread orders.csv | fxsort customer amount:desc | fxwrite\n"
 	            "  fxread orders.csv | fxsort -S 64M shipped:date=%d/%m/%Y | fxwrite\n",
-	.options = (const Option[]){ FX_MEMORY_OPTION, { 0 } },
+	.options = (const Option[]){ FX_MEMORY_OPTION, {} },
 };
 
 static void

@@ -20,9 +20,9 @@ static const Command command = {
 	        { 'k', "key", "COL", "the column to split" },
 	        { 'd', "separator", "SEP", "what stands between the pieces" },
 	        { OPT_REGEX, "regex", "RE", "add a column for each named capture instead" },
-	        { OPT_ROWS, "rows", NULL, "make a record per piece, in COL or in one NAME" },
+	        { OPT_ROWS, "rows", nullptr, "make a record per piece, in COL or in one NAME" },
 	        { OPT_UNPIVOT, "unpivot", "COLS", "make a record per column, as name and value" },
-	        { 0 },
+	        {},
 	    },
 	.rejects = true,
 };
@@ -272,7 +272,7 @@ plan_unpivot(Split *split, Header header)
 	split->labels = fx_alloc(split->listed.count, sizeof *split->labels);
 	split->others.at = fx_alloc(header.ncols, sizeof *split->others.at);
 	for (size_t i = 0; i < split->listed.count; i++) {
-		Buffer label = { 0 };
+		Buffer label = {};
 
 		fx_append_escaped(&label, header.names[split->listed.at[i]]);
 		split->labels[i] = fx_contents(&label);

@@ -25,11 +25,11 @@ static const Option options[] = {
 	{ 'o', "output", "PATH", "write here; {column} makes a file for each value" },
 	{ 'c', "columns", "COLS", "only these columns, in this order" },
 	{ 'x', "exclude", "COLS", "all but these columns" },
-	{ OPT_LIST, "list", NULL, "print the files written, as a stream" },
+	{ OPT_LIST, "list", nullptr, "print the files written, as a stream" },
 	{ 'd', "separator", "SEP", "what parts the fields" },
 	{ OPT_EOL, "eol", "END", "lf, crlf or cr; for fixed widths, none" },
-	{ OPT_NO_HEADER, "no-header", NULL, "leave out the names" },
-	{ OPT_QUOTE_ALL, "quote-all", NULL, "quote every value" },
+	{ OPT_NO_HEADER, "no-header", nullptr, "leave out the names" },
+	{ OPT_QUOTE_ALL, "quote-all", nullptr, "quote every value" },
 	{ OPT_NULL, "null", "TEXT", "write NULL as TEXT" },
 	{ OPT_ENCODING, "encoding", "NAME", "convert to NAME, such as windows-1252" },
 	{ 'l', "layout", "FILE", "fixed widths, from a layout" },
@@ -39,7 +39,7 @@ static const Option options[] = {
 	{ OPT_ROW, "row", "NAME", "XML: the element of a record" },
 	{ OPT_NEST, "nest", "NAME:COLS", "XML: wrap columns in a child; may be repeated" },
 	{ OPT_SHEET, "sheet", "NAME", "xlsx: the worksheet's name" },
-	{ 0 },
+	{},
 };
 
 static const Command command = {
@@ -121,7 +121,7 @@ set_write_option(WriteOptions *write, int key, const char *arg)
 		write->null = fx_text(arg);
 		break;
 	case OPT_ENCODING:
-		write->encoding = fx_needs_conversion(arg) ? arg : NULL;
+		write->encoding = fx_needs_conversion(arg) ? arg : nullptr;
 		break;
 	case 'l':
 		write->layout_path = arg;
@@ -150,13 +150,13 @@ set_write_option(WriteOptions *write, int key, const char *arg)
 static Settings
 parse_options(int argc, char **argv)
 {
-	Settings settings = { 0 };
+	Settings settings = {};
 
 	for (int key; (key = fx_getopt(argc, argv)) != -1;) {
 		if (key == 't')
 			settings.format = optarg;
 		else if (key == 'o')
-			settings.path = strcmp(optarg, "-") == 0 ? NULL : optarg;
+			settings.path = strcmp(optarg, "-") == 0 ? nullptr : optarg;
 		else if (key == 'c')
 			settings.keep = optarg;
 		else if (key == 'x')
@@ -268,7 +268,7 @@ main(int argc, char **argv)
 	Columns columns = fx_choose_columns(in->header, settings.keep, settings.drop);
 	Scatter *out = columns.count > 0 ? fx_scatter(in->header, columns, settings.path,
 	                                       format->open, &settings.write)
-	                                 : NULL;
+	                                 : nullptr;
 
 	for (Batch batch; fx_read(in, &batch);)
 		fx_scatter_batch(out, &batch);

@@ -311,7 +311,7 @@ refuses() {
 }
 
 @test "a regular expression is found in any letter case, however short or long the cell" {
-	printf '%s\n' a x X "$(printf %31sx)" "$(printf %32sX)" '\N' '' y $'\u212a' >in.fx
+	printf '%s\n' a x X "$(printf %31sx '')" "$(printf %32sX '')" '\N' '' y $'\u212a' >in.fx
 	succeeds "fxfilter 'a =~ \"(?i)x\"' <in.fx | fxmap 'a = length(a)'" 'a\n1\n1\n32\n33\n'
 	succeeds "fxfilter 'a !~ \"(?i)x|^\$\" and a =~ \"(?i)k\"' <in.fx" 'a\n\xe2\x84\xaa\n'
 }

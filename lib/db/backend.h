@@ -131,7 +131,7 @@ const char *fx_db_setting(const char *variable);    /* NULL if it is unset or em
 const char *fx_db_keep(Db *, Text);                 /* a string that lasts as the Db does */
 bool fx_db_failed(Db *, bool refused, Text reason); /* notes it, and returns false */
 bool fx_db_blames_record(const char *sqlstate);
-_Noreturn void fx_db_die(const Db *, const char *doing); /* `doing` may be NULL */
+[[noreturn]] void fx_db_die(const Db *, const char *doing); /* `doing` may be NULL */
 void fx_db_run(Db *, const char *sql);
 
 /* query.c */

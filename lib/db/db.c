@@ -34,16 +34,15 @@ fx_db_check_address(const char *address)
 		    *address ? "" : ", but it is empty");
 }
 
-__attribute__((unused)) static _Noreturn void
+[[maybe_unused, noreturn]] static void
 lack(const char *backend, const char *package)
 {
 	fx_die("this fx was built without %s; install %s, and build it again", backend, package);
 }
 
 static Db *
-connect_to(const char *address, DbAccess access)
+connect_to(const char *address, [[maybe_unused]] DbAccess access)
 {
-	(void)access;
 	if (is_postgres(address)) {
 #ifdef FX_HAVE_libpq
 		return fx_libpq_open(address);
@@ -71,7 +70,7 @@ fx_db_close(Db *db)
 	Arena arena = db->arena;
 	Buffer error = db->error;
 
-	open_db = NULL;
+	open_db = nullptr;
 	db->driver->close(db);
 	fx_arena_free(&arena);
 	free(error.ptr);
@@ -100,7 +99,7 @@ fx_db_setting(const char *variable)
 {
 	const char *value = getenv(variable);
 
-	return value && *value ? value : NULL;
+	return value && *value ? value : nullptr;
 }
 
 const char *
@@ -162,5 +161,5 @@ void
 fx_db_run(Db *db, const char *sql)
 {
 	if (!db->driver->run(db, sql))
-		fx_db_die(db, NULL);
+		fx_db_die(db, nullptr);
 }

@@ -41,8 +41,8 @@ failed(Db *db, const PGresult *result)
 	const char *message = lib.PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
 	const char *detail = lib.PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
 	const char *context = lib.PQresultErrorField(result, PG_DIAG_CONTEXT);
-	const char *column = context ? strstr(context, ", column ") : NULL;
-	Buffer reason = { 0 };
+	const char *column = context ? strstr(context, ", column ") : nullptr;
+	Buffer reason = {};
 
 	if (column && fx_starts(fx_text(context), FX_TEXT("COPY "))) {
 		column += strlen(", column ");
@@ -56,11 +56,11 @@ failed(Db *db, const PGresult *result)
 	return false;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 die(Db *db, const PGresult *result)
 {
 	failed(db, result);
-	fx_db_die(db, NULL);
+	fx_db_die(db, nullptr);
 }
 
 /* Whether a result tells of success. It is freed. */
@@ -85,14 +85,14 @@ static void
 compile(const Sql *sql, const char *name)
 {
 	if (!succeeded(
-	        sql->db, lib.PQprepare(connection_of(sql->db), name, sql->text.ptr, 0, NULL)))
-		fx_db_die(sql->db, NULL);
+	        sql->db, lib.PQprepare(connection_of(sql->db), name, sql->text.ptr, 0, nullptr)))
+		fx_db_die(sql->db, nullptr);
 }
 
 static void
 describe(Sql *sql)
 {
-	Buffer oids = { 0 };
+	Buffer oids = {};
 
 	compile(sql, "");
 
@@ -162,13 +162,13 @@ open_query(const Sql *sql, const Text *values)
 	const char **strings = fx_alloc(sql->params.count + 1, sizeof *strings);
 	Query *query = fx_alloc(1, sizeof *query);
 
-	*query = (Query){ { .fetch = fetch, .close = close_query }, sql->db, NULL };
+	*query = (Query){ { .fetch = fetch, .close = close_query }, sql->db, nullptr };
 	for (size_t i = 0; i < sql->params.count; i++)
 		strings[i] = values[i].ptr;
-	if (!lib.PQsendQueryParams(
-	        connection, sql->text.ptr, (int)sql->params.count, NULL, strings, NULL, NULL, 0) ||
+	if (!lib.PQsendQueryParams(connection, sql->text.ptr, (int)sql->params.count, nullptr,
+	        strings, nullptr, nullptr, 0) ||
 	    !lib.PQsetSingleRowMode(connection))
-		die(sql->db, NULL);
+		die(sql->db, nullptr);
 	free(strings);
 	advance(query);
 	if (lib.PQresultStatus(query->result) != PGRES_COPY_OUT)
@@ -194,10 +194,10 @@ put_copy(Statement *statement, const Batch *batch)
 	Text rows = fx_rows(batch, 0, batch->nrows);
 
 	if (!copy->begun && !run(db, copy->sql.text.ptr))
-		fx_db_die(db, NULL);
+		fx_db_die(db, nullptr);
 	copy->begun = true;
 	return lib.PQputCopyData(connection_of(db), rows.ptr, (int)rows.len) == 1 ||
-	       failed(db, NULL);
+	       failed(db, nullptr);
 }
 
 /* If the end cannot be sent, the results say why. */
@@ -206,13 +206,13 @@ settle_copy(Statement *statement)
 {
 	Copy *copy = (Copy *)statement;
 	Db *db = copy->sql.db;
-	bool stored = lib.PQputCopyEnd(connection_of(db), NULL) == 1 || failed(db, NULL);
+	bool stored = lib.PQputCopyEnd(connection_of(db), nullptr) == 1 || failed(db, nullptr);
 
 	copy->begun = false;
 	for (PGresult *result; (result = lib.PQgetResult(connection_of(db)));) {
 		if (lib.PQresultStatus(result) == PGRES_COPY_IN)
-			die(db, NULL);
-		statement->nstored += strtoull(lib.PQcmdTuples(result), NULL, 10);
+			die(db, nullptr);
+		statement->nstored += strtoull(lib.PQcmdTuples(result), nullptr, 10);
 		stored &= succeeded(db, result);
 	}
 	return stored;
@@ -266,7 +266,7 @@ take_results(Pipeline *pipeline, bool wait)
 		else
 			pipeline->failed = !succeeded(pipeline->db, result);
 		if (pipeline->failed && !pipeline->db->refused)
-			fx_db_die(pipeline->db, NULL);
+			fx_db_die(pipeline->db, nullptr);
 	}
 }
 
@@ -276,7 +276,7 @@ string_at(const Batch *batch, size_t row, size_t col)
 	Text value = fx_value(batch, row, col);
 
 	if (!value.ptr)
-		return NULL;
+		return nullptr;
 
 	char *string = fx_arena_bytes(batch->scratch, value.len + 1);
 	*(char *)mempcpy(string, value.ptr, value.len) = '\0';
@@ -291,17 +291,17 @@ put_pipeline(Statement *statement, const Batch *batch)
 	PGconn *connection = connection_of(pipeline->db);
 
 	if (!pipeline->begun && !lib.PQenterPipelineMode(connection))
-		die(pipeline->db, NULL);
+		die(pipeline->db, nullptr);
 	pipeline->begun = true;
 	for (size_t row = 0; row < batch->nrows; row++, pipeline->nwaiting++) {
 		for (size_t col = 0; col < batch->ncols; col++)
 			pipeline->values[col] = string_at(batch, row, col);
-		if (!lib.PQsendQueryPrepared(
-		        connection, PREPARED, (int)batch->ncols, pipeline->values, NULL, NULL, 0))
-			die(pipeline->db, NULL);
+		if (!lib.PQsendQueryPrepared(connection, PREPARED, (int)batch->ncols,
+		        pipeline->values, nullptr, nullptr, 0))
+			die(pipeline->db, nullptr);
 	}
 	if (!lib.PQconsumeInput(connection))
-		die(pipeline->db, NULL);
+		die(pipeline->db, nullptr);
 	take_results(pipeline, false);
 	return !pipeline->failed;
 }
@@ -313,7 +313,7 @@ settle_pipeline(Statement *statement)
 	PGconn *connection = connection_of(pipeline->db);
 
 	if (!lib.PQpipelineSync(connection))
-		die(pipeline->db, NULL);
+		die(pipeline->db, nullptr);
 	take_results(pipeline, true);
 
 	PGresult *sync = lib.PQgetResult(connection);
@@ -364,11 +364,10 @@ static const Driver driver = {
 };
 
 static void
-show_notice(void *unused, const PGresult *notice)
+show_notice(void *, const PGresult *notice)
 {
 	const char *message = lib.PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
 
-	(void)unused;
 	if (message)
 		fx_notice("%s", message);
 }
@@ -395,7 +394,7 @@ fx_libpq_open(const char *uri)
 	postgres->db = (Db){ .driver = &driver, .dialect = &fx_postgres_dialect };
 
 	/* libpq's own message would quote it whole. */
-	PQconninfoOption *parsed = lib.PQconninfoParse(uri, NULL);
+	PQconninfoOption *parsed = lib.PQconninfoParse(uri, nullptr);
 	if (!parsed)
 		fx_usage("cannot read postgresql://...: %s", advice);
 	lib.PQconninfoFree(parsed);
@@ -403,15 +402,15 @@ fx_libpq_open(const char *uri)
 	/* Later settings override earlier ones. */
 	postgres->connection =
 	    lib.PQconnectdbParams((const char *[]){ "user", "password", "dbname", "client_encoding",
-	                              "fallback_application_name", NULL },
+	                              "fallback_application_name", nullptr },
 	        (const char *[]){ fx_db_setting(FX_DB_USER), fx_db_setting(FX_DB_PASSWORD), uri,
-	            "UTF8", fx_command()->name, NULL },
+	            "UTF8", fx_command()->name, nullptr },
 	        true);
 	if (lib.PQstatus(postgres->connection) != CONNECTION_OK && may_misread_password(uri))
 		fx_die("cannot connect; %s", advice);
 	if (lib.PQstatus(postgres->connection) != CONNECTION_OK)
-		die(&postgres->db, NULL);
-	lib.PQsetNoticeReceiver(postgres->connection, show_notice, NULL);
+		die(&postgres->db, nullptr);
+	lib.PQsetNoticeReceiver(postgres->connection, show_notice, nullptr);
 	return &postgres->db;
 }
 

@@ -79,7 +79,7 @@ check_record(const Load *load, Batch *batch, size_t row, bool *blanks)
 		const Field *field = &load->plan.fields.at[load->checked.at[i]];
 		Text value = fx_value(batch, row, field->source);
 		bool null = value.len == 0 && (!value.ptr || !fx_db_holds_text(&field->type));
-		const char *reason = value.len > 0 ? fx_db_check(&field->type, value) : NULL;
+		const char *reason = value.len > 0 ? fx_db_check(&field->type, value) : nullptr;
 
 		if (reason || (null && field->key))
 			return reject_value(batch, row, field, reason ? reason : "cannot be a key");
@@ -142,7 +142,7 @@ held_batch(Load *load, size_t from, size_t to)
 	Text records =
 	    fx_slice(fx_contents(&load->records), load->held[from].start, load->held[to].start);
 
-	return fx_batch_of(&load->index, records, load->plan.fields.count, NULL);
+	return fx_batch_of(&load->index, records, load->plan.fields.count, nullptr);
 }
 
 /* Sending them. */
@@ -186,7 +186,7 @@ close_attempt(Load *load, size_t from, size_t to, bool stored)
 {
 	Db *db = load->db;
 	Statement *statement = load->statement;
-	char *reason = NULL;
+	char *reason = nullptr;
 
 	if (statement->settle && !statement->settle(statement))
 		stored = false;
@@ -289,7 +289,7 @@ start_load(Load *load, Header header, const LoadOptions *options)
 static uint64_t
 count_repeats(Sorter *keys)
 {
-	Buffer last = { 0 };
+	Buffer last = {};
 	uint64_t nrepeats = 0;
 
 	for (Item item; fx_sorter_next(keys, &item);) {
@@ -346,7 +346,7 @@ static int
 set_aside(Reader *in)
 {
 	int fd = fx_scratch_file();
-	Buffer header = { 0 };
+	Buffer header = {};
 
 	fx_put_header(&header, in->header);
 	fx_scratch_write(fd, fx_contents(&header));

@@ -42,8 +42,8 @@ static void
 hide(char *message, Text password)
 {
 	for (char *at = message;
-	     password.len > 0 && (at = memmem(at, strlen(at), password.ptr, password.len));
-	     at += password.len)
+	    password.len > 0 && (at = memmem(at, strlen(at), password.ptr, password.len));
+	    at += password.len)
 		memset(at, '*', password.len);
 }
 
@@ -72,7 +72,7 @@ static void
 must(Db *db, SQLSMALLINT handle_type, SQLHANDLE handle, SQLRETURN status)
 {
 	if (!fx_odbc_ok(db, handle_type, handle, status))
-		fx_db_die(db, NULL);
+		fx_db_die(db, nullptr);
 }
 
 void
@@ -110,7 +110,7 @@ run(Db *db, const char *sql)
 {
 	SQLHSTMT statement = fx_odbc_statement(db);
 	bool done = fx_odbc_drain(
-	    db, statement, fx_odbc.SQLExecDirect(statement, FX_ODBC_STRING(sql)), NULL);
+	    db, statement, fx_odbc.SQLExecDirect(statement, FX_ODBC_STRING(sql)), nullptr);
 
 	fx_odbc.SQLFreeHandle(SQL_HANDLE_STMT, statement);
 	return done;
@@ -177,7 +177,7 @@ static Buffer
 complete(const char *given, DbAccess access)
 {
 	const char *user = fx_db_setting(FX_DB_USER);
-	Buffer connection = { 0 };
+	Buffer connection = {};
 
 	fx_appendf(&connection, "%s%s", strchr(given, '=') ? "" : "DSN=", given);
 	add_attribute(&connection, "UID", user, user && strpbrk(user, ";{}"));
@@ -197,7 +197,7 @@ get_info(Odbc *odbc, SQLUSMALLINT what)
 	char info[INFO_BYTES] = "";
 
 	must(&odbc->db, SQL_HANDLE_DBC, odbc->connection,
-	    fx_odbc.SQLGetInfo(odbc->connection, what, info, sizeof info, NULL));
+	    fx_odbc.SQLGetInfo(odbc->connection, what, info, sizeof info, nullptr));
 	return fx_db_keep(&odbc->db, fx_text(info));
 }
 
@@ -220,8 +220,8 @@ static void
 dial(Odbc *odbc, const char *connection)
 {
 	if (!fx_odbc_ok(&odbc->db, SQL_HANDLE_DBC, odbc->connection,
-	        fx_odbc.SQLDriverConnect(odbc->connection, NULL, FX_ODBC_STRING(connection), NULL,
-	            0, NULL, SQL_DRIVER_NOPROMPT)))
+	        fx_odbc.SQLDriverConnect(odbc->connection, nullptr, FX_ODBC_STRING(connection),
+	            nullptr, 0, nullptr, SQL_DRIVER_NOPROMPT)))
 		fx_db_die(&odbc->db, "cannot connect");
 }
 
@@ -265,8 +265,8 @@ fx_odbc_open(const char *given, DbAccess access)
 		fx_die("ODBC needs the locale C.UTF-8");
 	tzset();
 
-	must(db, SQL_HANDLE_ENV, NULL,
-	    fx_odbc.SQLAllocHandle(SQL_HANDLE_ENV, NULL, &odbc->environment));
+	must(db, SQL_HANDLE_ENV, nullptr,
+	    fx_odbc.SQLAllocHandle(SQL_HANDLE_ENV, nullptr, &odbc->environment));
 	must(db, SQL_HANDLE_ENV, odbc->environment,
 	    fx_odbc.SQLSetEnvAttr(
 	        odbc->environment, SQL_ATTR_ODBC_VERSION, FX_ODBC_NUMBER(SQL_OV_ODBC3), 0));

@@ -18,7 +18,7 @@ enum { KEY_SCHEMA = 5, KEY_TABLE = 6, KEY_COLUMN = 7, KEY_ON_DELETE = 10 };
 static long
 number_in(const char *cell)
 {
-	return strtol(cell, NULL, 10);
+	return strtol(cell, nullptr, 10);
 }
 
 /* A query too is a transaction, and one that is never committed. */
@@ -93,7 +93,7 @@ declared_type(const char *const *cells)
 	return type;
 }
 
-typedef __typeof__(SQLColumns) CatalogCall;
+typedef typeof(SQLColumns) CatalogCall;
 
 /*
  * The catalog's rows for one table or procedure, as it is spelt or else in one case. The catalog
@@ -102,8 +102,8 @@ typedef __typeof__(SQLColumns) CatalogCall;
 static Answer
 look_up(Db *db, CatalogCall *call, DbName name)
 {
-	int (*const cases[])(int) = { NULL, toupper, tolower };
-	Answer found = { 0 };
+	int (*const cases[])(int) = { nullptr, toupper, tolower };
+	Answer found = {};
 
 	for (size_t i = 0; i < FX_COUNT(cases) && found.nrows == 0; i++) {
 		SQLHSTMT handle = fx_odbc_statement(db);
@@ -112,8 +112,8 @@ look_up(Db *db, CatalogCall *call, DbName name)
 		for (char *at = spelt; cases[i] && *at; at++)
 			*at = (char)cases[i]((unsigned char)*at);
 		fx_odbc_must(db, handle,
-		    call(handle, NULL, 0, FX_ODBC_STRING(name.schema), (SQLCHAR *)spelt, SQL_NTS,
-		        NULL, 0));
+		    call(handle, nullptr, 0, FX_ODBC_STRING(name.schema), (SQLCHAR *)spelt, SQL_NTS,
+		        nullptr, 0));
 		free(spelt);
 
 		Answer all = fx_db_answer(db, fx_odbc_cursor(db, handle));
@@ -139,8 +139,8 @@ look_up(Db *db, CatalogCall *call, DbName name)
 static DbName
 name_in(Db *db, const char *schema, const char *name)
 {
-	return (
-	    DbName){ *schema ? schema : NULL, fx_db_keep(db, (Text){ name, strcspn(name, ";") }) };
+	return (DbName){ *schema ? schema : nullptr,
+		fx_db_keep(db, (Text){ name, strcspn(name, ";") }) };
 }
 
 static Target
@@ -169,7 +169,7 @@ text_type(Db *db, bool key)
 
 	for (size_t i = 0; i < FX_COUNT(long_types) && !key; i++) {
 		SQLHSTMT handle = fx_odbc_statement(db);
-		const char *longest = NULL;
+		const char *longest = nullptr;
 		long most = 0;
 
 		fx_odbc_must(db, handle, fx_odbc.SQLGetTypeInfo(handle, long_types[i]));
@@ -190,9 +190,8 @@ text_type(Db *db, bool key)
 }
 
 static const char *
-sql_server_text_type(Db *db, bool key)
+sql_server_text_type(Db *, bool key)
 {
-	(void)db;
 	return key ? "nvarchar(255)" : "nvarchar(max)";
 }
 
@@ -204,8 +203,8 @@ followers(Db *db, DbName name, const Target *table)
 
 	name = name_in(db, columns.cells[SCHEMA], columns.cells[OWNER]);
 	fx_odbc_must(db, handle,
-	    fx_odbc.SQLForeignKeys(handle, NULL, 0, FX_ODBC_STRING(name.schema),
-	        FX_ODBC_STRING(name.name), NULL, 0, NULL, 0, NULL, 0));
+	    fx_odbc.SQLForeignKeys(handle, nullptr, 0, FX_ODBC_STRING(name.schema),
+	        FX_ODBC_STRING(name.name), nullptr, 0, nullptr, 0, nullptr, 0));
 
 	Answer keys = fx_db_answer(db, fx_odbc_cursor(db, handle));
 	Answer found = { keys.cells, 0, 2 };

@@ -142,8 +142,8 @@ fx_odbc_cursor(Db *db, SQLHSTMT handle)
 		char name[NAME_BYTES] = "";
 
 		fx_odbc_must(db, handle,
-		    fx_odbc.SQLDescribeCol(
-		        handle, col, (SQLCHAR *)name, sizeof name, &len, NULL, NULL, NULL, NULL));
+		    fx_odbc.SQLDescribeCol(handle, col, (SQLCHAR *)name, sizeof name, &len, nullptr,
+		        nullptr, nullptr, nullptr));
 		fx_add_column(&query->cursor.header, fx_text(name));
 	}
 	return &query->cursor;

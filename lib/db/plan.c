@@ -9,7 +9,7 @@ fx_db_is_origin_column(Text name)
 	return fx_equal(name, FX_TEXT("_path")) || fx_equal(name, FX_TEXT("_line"));
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_column(const Target *target, Text name, const char *what)
 {
 	Nearest nearest = { .wanted = name };
@@ -27,7 +27,7 @@ fx_db_match_fields(const Target *target, Header header, const char *what)
 {
 	Header names = fx_db_field_names(target->fields);
 	Text *filled_by = fx_alloc(names.ncols + 1, sizeof *filled_by);
-	Fields fields = { 0 };
+	Fields fields = {};
 
 	for (size_t col = 0; col < header.ncols; col++) {
 		Text name = header.names[col];
@@ -57,7 +57,7 @@ fx_db_match_fields(const Target *target, Header header, const char *what)
 static void
 mark_keys(Fields fields, Header header, const char *list)
 {
-	Columns keys = list ? fx_columns(header, list) : (Columns){ 0 };
+	Columns keys = list ? fx_columns(header, list) : (Columns){};
 
 	for (size_t i = 0; i < keys.count; i++) {
 		size_t at = 0;
@@ -82,7 +82,7 @@ create_by(Sql *sql, DbName name)
 	bool made = db->driver->run(db, sql->text.ptr);
 	const char *reason =
 	    made ? "it cannot be found again" : fx_db_keep(db, fx_text(db->error.ptr));
-	Target table = { 0 };
+	Target table = {};
 
 	if (made || db->driver->run(db, db->dialect->undo))
 		table = db->dialect->table(db, name);
@@ -101,7 +101,7 @@ create_table(Db *db, DbName name, Header header, const char *keys)
 	const char *types[] = { db->dialect->text_type(db, false),
 		db->dialect->text_type(db, true) };
 	Sql sql = { .db = db };
-	Fields fields = { 0 };
+	Fields fields = {};
 
 	for (size_t col = 0; col < header.ncols; col++)
 		fx_db_add_field(&fields, (Field){ .name = header.names[col].ptr, .source = col });
@@ -129,7 +129,7 @@ refuse_if_followed(Db *db, DbName name, const Target *table)
 		const char *const *follower = fx_db_answer_row(followers, i);
 		char *count = fx_format("SELECT count(%s) FROM %s", follower[1], follower[0]);
 
-		if (strcmp(*fx_db_ask(db, count, NULL, NULL).cells, "0") != 0)
+		if (strcmp(*fx_db_ask(db, count, nullptr, nullptr).cells, "0") != 0)
 			fx_die(
 			    "--replace would change %s too, whose rows refer to those of %s; use "
 			    "--upsert",
@@ -147,7 +147,7 @@ empty_table(Db *db, DbName name, const Target *table)
 
 	refuse_if_followed(db, name, table);
 
-	const char *before = other_changes ? other_changes(db, name, table) : NULL;
+	const char *before = other_changes ? other_changes(db, name, table) : nullptr;
 	fx_sql(&sql, "DELETE FROM %s", table->name);
 	fx_sql_run(&sql, "cannot empty the table");
 	if (before && strcmp(before, other_changes(db, name, table)) != 0)
@@ -188,7 +188,7 @@ plan_statement(Db *db, Plan *plan, Header header, const char *statement)
 {
 	Fields *params = &plan->statement.params;
 
-	fx_sql_bind(&plan->statement, statement, NULL);
+	fx_sql_bind(&plan->statement, statement, nullptr);
 	if (params->count == 0)
 		fx_usage("the statement uses no column; write one as :name, or as :[Order ID]");
 	for (size_t i = 0; i < params->count; i++)

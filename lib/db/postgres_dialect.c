@@ -98,13 +98,13 @@ describe(Db *db, const char *given, const char *argument)
 	    "SELECT DISTINCT ON (place) name, shown, typname, typcategory, modifier, list "
 	    "FROM walk JOIN pg_type t ON t.oid = type ORDER BY place, depth DESC",
 	    given);
-	Answer answer = fx_db_ask(db, sql, argument, NULL);
-	Fields fields = { 0 };
+	Answer answer = fx_db_ask(db, sql, argument, nullptr);
+	Fields fields = {};
 
 	for (size_t i = 0; i < answer.nrows; i++) {
 		const char *const *row = fx_db_answer_row(answer, i);
 		Field field = { row[0],
-			.type = type_of(row[2], *row[3], strtol(row[4], NULL, 10)) };
+			.type = type_of(row[2], *row[3], strtol(row[4], nullptr, 10)) };
 
 		field.type.name = row[1];
 		field.type.list = *row[5] != '0';
@@ -135,10 +135,10 @@ find_table(Db *db, DbName name)
 	    "SELECT oid::regclass::text, "
 	    "(relkind IN ('r', 'p') AND NOT relhasrules AND NOT row_security_active(oid))::int "
 	    "FROM pg_class WHERE oid = coalesce(to_regclass(:a), to_regclass(lower(:a)))",
-	    fx_db_qualify(db, name), NULL);
+	    fx_db_qualify(db, name), nullptr);
 
 	if (found.nrows == 0)
-		return (Target){ 0 };
+		return (Target){};
 	return (Target){ found.cells[0],
 		describe(db,
 		    "SELECT attnum, attname, atttypid, atttypmod FROM pg_attribute "
@@ -148,9 +148,8 @@ find_table(Db *db, DbName name)
 }
 
 static const char *
-text_type(Db *db, bool key)
+text_type(Db *, [[maybe_unused]] bool key)
 {
-	(void)db, (void)key;
 	return "text";
 }
 
@@ -159,25 +158,23 @@ text_type(Db *db, bool key)
 	      " NOT IN (SELECT relid FROM pg_partition_tree(:a::regclass))"
 
 static Answer
-followers(Db *db, DbName name, const Target *table)
+followers(Db *db, [[maybe_unused]] DbName name, const Target *table)
 {
-	(void)name;
 	return fx_db_ask(db,
 	    "SELECT conrelid::regclass::text, quote_ident(attname) FROM pg_constraint "
 	    "JOIN pg_attribute ON attrelid = conrelid AND attnum = conkey[1] "
 	    "WHERE confrelid = :a::regclass AND confdeltype IN ('c', 'n', 'd') "
 	    "AND " OTHER_THAN_A("conrelid"),
-	    table->name, NULL);
+	    table->name, nullptr);
 }
 
 static const char *
-other_changes(Db *db, DbName name, const Target *table)
+other_changes(Db *db, [[maybe_unused]] DbName name, const Target *table)
 {
-	(void)name;
 	return *fx_db_ask(db,
 	    "SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) FROM pg_stat_xact_user_tables s "
 	    "WHERE " OTHER_THAN_A("s.relid"),
-	    table->name, NULL)
+	    table->name, nullptr)
 	            .cells;
 }
 
@@ -215,8 +212,8 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	Sql sql = { .db = plan->statement.db }, *after = &plan->after;
 	Fields fields = plan->fields;
 
-	fx_db_ask(
-	    sql.db, "SELECT pg_advisory_xact_lock(:a::regclass::oid::bigint)", table->name, NULL);
+	fx_db_ask(sql.db, "SELECT pg_advisory_xact_lock(:a::regclass::oid::bigint)", table->name,
+	    nullptr);
 	fx_sql(&sql, "EXPLAIN INSERT INTO %s DEFAULT VALUES ON CONFLICT (", table->name);
 	fx_sql_list(&sql, fields, FX_KEY_FIELDS, "@", ", ");
 	fx_sql(&sql, ") DO NOTHING");
@@ -227,7 +224,7 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 	fx_sql_list(&sql, fields, FX_ALL_FIELDS, "@", ", ");
 	fx_sql(&sql, " FROM %s WITH NO DATA; ALTER TABLE " INCOMING " ADD " ORDER " bigserial",
 	    table->name);
-	fx_sql_run(&sql, NULL);
+	fx_sql_run(&sql, nullptr);
 	plan->table = INCOMING;
 
 	fx_sql(after, "WITH " WINNERS " AS (");
@@ -270,14 +267,14 @@ fits(Db *db, const char *const *routine, Header header)
 {
 	Target target = describe_routine(db, routine);
 	Header names = fx_db_field_names(target.fields);
-	size_t nrequired = strtoul(routine[3], NULL, 10);
+	size_t nrequired = strtoul(routine[3], nullptr, 10);
 	bool all = true;
 
 	for (size_t col = 0; col < header.ncols; col++) {
 		size_t found = fx_find_column(names, header.names[col]);
 
 		all &= found != FX_NONE || fx_db_is_origin_column(header.names[col]);
-		nrequired -= found < strtoul(routine[3], NULL, 10);
+		nrequired -= found < strtoul(routine[3], nullptr, 10);
 	}
 	fx_free_header(&names);
 	free(target.fields.at);
@@ -297,7 +294,7 @@ find_routine(Db *db, DbName name, Header header)
 	    "WHERE proname IN (:a, lower(:a)) AND prokind IN ('p', 'f') AND CASE :b WHEN '' "
 	    "THEN pg_function_is_visible(f.oid) ELSE nspname IN (:b, lower(:b)) END ORDER BY f.oid",
 	    name.name, name.schema ? name.schema : "");
-	const char *const *chosen = NULL;
+	const char *const *chosen = nullptr;
 
 	if (routines.nrows == 0)
 		fx_die("there is no procedure %s", fx_db_qualify(db, name));
@@ -321,7 +318,7 @@ call(Plan *plan, DbName name, Header header)
 	Target target = describe_routine(sql->db, routine);
 
 	plan->fields = fx_db_match_fields(&target, header, "parameter");
-	for (size_t i = 0; i < fx_min(strtoul(routine[3], NULL, 10), target.fields.count); i++)
+	for (size_t i = 0; i < fx_min(strtoul(routine[3], nullptr, 10), target.fields.count); i++)
 		if (fx_find_column(header, fx_text(target.fields.at[i].name)) == FX_NONE)
 			fx_die("%s needs a column %s; add it with fxmap", target.name,
 			    fx_show(fx_text(target.fields.at[i].name)));

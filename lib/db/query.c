@@ -89,7 +89,7 @@ fx_db_reader(Cursor *cursor)
 		if (fx_valid_utf8(cursor->header.names[col]) < cursor->header.names[col].len)
 			fx_die("the name of column %zu is not UTF-8; give it another with AS",
 			    col + 1);
-	in->reader = (Reader){ cursor->header, read_result, result_origin, close_result, { 0 } };
+	in->reader = (Reader){ cursor->header, read_result, result_origin, close_result, {} };
 	in->cursor = cursor;
 	return &in->reader;
 }
@@ -113,7 +113,7 @@ fx_db_query(Db *db, const char *statement)
 {
 	Sql sql = { .db = db };
 
-	fx_sql_bind(&sql, statement, db->dialect == &fx_sqlite_dialect ? is_plain_number : NULL);
+	fx_sql_bind(&sql, statement, db->dialect == &fx_sqlite_dialect ? is_plain_number : nullptr);
 
 	Text *values = fx_arena_alloc(&db->arena, (sql.params.count + 1) * sizeof *values);
 	for (size_t i = 0; i < sql.params.count; i++) {
@@ -126,7 +126,7 @@ fx_db_query(Db *db, const char *statement)
 		db->driver->describe(&sql);
 	for (size_t i = 0; i < sql.params.count; i++) {
 		const Field *param = &sql.params.at[i];
-		const char *reason = values[i].len ? fx_db_check(&param->type, values[i]) : NULL;
+		const char *reason = values[i].len ? fx_db_check(&param->type, values[i]) : nullptr;
 
 		if (reason)
 			fx_die(":%s (%s): %s %s", param->name, param->type.name, fx_show(values[i]),
@@ -145,7 +145,7 @@ fx_db_answer(Db *db, Cursor *cursor)
 {
 	Reader *in = fx_db_reader(cursor);
 	Answer answer = { .ncols = in->header.ncols };
-	Buffer cells = { 0 };
+	Buffer cells = {};
 
 	for (Batch batch; fx_read(in, &batch); answer.nrows += batch.nrows)
 		for (size_t i = 0; i < batch.nrows * batch.ncols; i++) {
@@ -166,7 +166,7 @@ fx_db_ask(Db *db, const char *statement, const char *a, const char *b)
 {
 	Sql sql = { .db = db };
 
-	fx_sql_bind(&sql, statement, NULL);
+	fx_sql_bind(&sql, statement, nullptr);
 
 	Text *values = fx_arena_alloc(&db->arena, (sql.params.count + 1) * sizeof *values);
 	for (size_t i = 0; i < sql.params.count; i++)

@@ -18,7 +18,7 @@ append_quoted(Buffer *sql, Text name, char quote)
 static const char *
 take_name_part(Db *db, const char **rest)
 {
-	const char *start = *rest, *closing = *start == '[' ? strchr(start, ']') : NULL;
+	const char *start = *rest, *closing = *start == '[' ? strchr(start, ']') : nullptr;
 
 	if (closing && (closing[1] == '.' || closing[1] == '\0')) {
 		*rest = closing + 1;
@@ -32,7 +32,7 @@ DbName
 fx_db_name(Db *db, const char *written)
 {
 	const char *rest = written;
-	DbName name = { NULL, take_name_part(db, &rest) };
+	DbName name = { nullptr, take_name_part(db, &rest) };
 
 	if (*rest == '.') {
 		rest++;
@@ -47,7 +47,7 @@ fx_db_name(Db *db, const char *written)
 const char *
 fx_db_qualify(Db *db, DbName name)
 {
-	Buffer quoted = { 0 };
+	Buffer quoted = {};
 
 	if (name.schema) {
 		append_quoted(&quoted, fx_text(name.schema), db->dialect->quote);
@@ -63,7 +63,7 @@ fx_db_qualify(Db *db, DbName name)
 const char *
 fx_db_quote(Db *db, const char *name)
 {
-	return fx_db_qualify(db, (DbName){ NULL, name });
+	return fx_db_qualify(db, (DbName){ nullptr, name });
 }
 
 void
@@ -76,7 +76,7 @@ fx_db_add_field(Fields *fields, Field field)
 Header
 fx_db_field_names(Fields fields)
 {
-	Header names = { 0 };
+	Header names = {};
 
 	for (size_t i = 0; i < fields.count; i++)
 		fx_add_column(&names, fx_text(fields.at[i].name));

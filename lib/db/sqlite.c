@@ -54,17 +54,18 @@ failed(Db *db)
 	    fx_text(lib.sqlite3_errmsg(handle_of(db))));
 }
 
-static _Noreturn void
+[[noreturn]] static void
 die(Db *db)
 {
 	failed(db);
-	fx_db_die(db, NULL);
+	fx_db_die(db, nullptr);
 }
 
 static bool
 run(Db *db, const char *sql)
 {
-	return lib.sqlite3_exec(handle_of(db), sql, NULL, NULL, NULL) == SQLITE_OK || failed(db);
+	return lib.sqlite3_exec(handle_of(db), sql, nullptr, nullptr, nullptr) == SQLITE_OK ||
+	       failed(db);
 }
 
 static sqlite3_stmt *
@@ -75,7 +76,7 @@ compile(Db *db, const char *sql, size_t nparams)
 
 	if (lib.sqlite3_prepare_v2(handle_of(db), sql, -1, &compiled, &rest) != SQLITE_OK)
 		die(db);
-	if (!compiled || lib.sqlite3_prepare_v2(handle_of(db), rest, -1, &next, NULL) || next)
+	if (!compiled || lib.sqlite3_prepare_v2(handle_of(db), rest, -1, &next, nullptr) || next)
 		fx_usage("give exactly one statement");
 	if ((size_t)lib.sqlite3_bind_parameter_count(compiled) != nparams)
 		fx_usage("write each parameter of the statement as :name");
@@ -106,7 +107,7 @@ typedef struct {
 static bool
 reads_as(Query *query, const char *text, double real)
 {
-	if (strtod(text, NULL) == real)
+	if (strtod(text, nullptr) == real)
 		return true;
 	if (!query->to_real)
 		query->to_real = compile(query->db, "SELECT CAST(? AS REAL)", 1);
@@ -324,7 +325,7 @@ insert(Db *db, const char *table, Fields fields)
 static void
 close_db(Db *db)
 {
-	lib.sqlite3_exec(handle_of(db), "ROLLBACK", NULL, NULL, NULL);
+	lib.sqlite3_exec(handle_of(db), "ROLLBACK", nullptr, nullptr, nullptr);
 	lib.sqlite3_close_v2(handle_of(db));
 	free(db);
 }
@@ -350,7 +351,7 @@ fx_sqlite_open(const char *path, DbAccess access)
 	lib.sqlite3_config(SQLITE_CONFIG_SINGLETHREAD); /* these two are only faster */
 	lib.sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	sqlite->db = (Db){ .driver = &driver, .dialect = &fx_sqlite_dialect };
-	if (lib.sqlite3_open_v2(path, &sqlite->handle, flags, NULL) != SQLITE_OK) {
+	if (lib.sqlite3_open_v2(path, &sqlite->handle, flags, nullptr) != SQLITE_OK) {
 		int cause = lib.sqlite3_system_errno(sqlite->handle);
 
 		fx_die("%s: %s%s", path,
@@ -358,7 +359,7 @@ fx_sqlite_open(const char *path, DbAccess access)
 		    cause == ENOENT && access == FX_DB_WRITE ? "; --create makes a database" : "");
 	}
 	/* Else a mistyped "name" would be taken for a string. */
-	if (lib.sqlite3_db_config(sqlite->handle, SQLITE_DBCONFIG_DQS_DML, 0, NULL) != SQLITE_OK)
+	if (lib.sqlite3_db_config(sqlite->handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr) != SQLITE_OK)
 		die(&sqlite->db);
 	return &sqlite->db;
 }

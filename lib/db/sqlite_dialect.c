@@ -75,11 +75,12 @@ find_table(Db *db, DbName name)
 	    "SELECT c.name, iif(t.strict AND c.type = 'ANY', '', upper(c.type)), t.type <> 'view' "
 	    "FROM pragma_table_list(:a) t, pragma_table_xinfo(:a, :b) c WHERE t.schema = 'main'",
 	    name.name, name.schema ? name.schema : "main");
-	Target table = { .name = columns.nrows > 0 ? fx_db_quote(db, name.name) : NULL };
+	Target table = { .name = columns.nrows > 0 ? fx_db_quote(db, name.name) : nullptr };
 
 	for (size_t i = 0; i < columns.nrows; i++) {
 		const char *const *column = fx_db_answer_row(columns, i);
-		DbType type = { .kind = kind_of(column[1]), .name = *column[1] ? column[1] : NULL };
+		DbType type = { .kind = kind_of(column[1]),
+			.name = *column[1] ? column[1] : nullptr };
 
 		fx_db_add_field(&table.fields, (Field){ .name = column[0], .type = type });
 		table.plain = *column[2] == '1';
@@ -88,22 +89,20 @@ find_table(Db *db, DbName name)
 }
 
 static const char *
-text_type(Db *db, bool key)
+text_type(Db *, bool key)
 {
-	(void)db;
 	return key ? "TEXT NOT NULL" : "TEXT";
 }
 
 static Answer
-followers(Db *db, DbName name, const Target *table)
+followers(Db *db, DbName name, const Target *)
 {
-	(void)table;
 	return fx_db_ask(db,
 	    "SELECT printf('\"%w\"', t.name), printf('\"%w\"', k.\"from\") "
 	    "FROM sqlite_master t, pragma_foreign_key_list(t.name) k "
 	    "WHERE t.type = 'table' AND t.name <> :a COLLATE NOCASE AND k.\"table\" = :a COLLATE NOCASE "
 	    "AND k.on_delete NOT IN ('NO ACTION', 'RESTRICT')",
-	    name.name, NULL);
+	    name.name, nullptr);
 }
 
 /* Each row that leaves the table is one change, so the sum stands unless a trigger makes more. */
@@ -171,19 +170,18 @@ upsert(Plan *plan, const Target *table, bool keep_on_null)
 
 	fx_sql(&sql, "CREATE TEMP VIEW " INCOMING " AS SELECT ");
 	fx_sql_list(&sql, fields, FX_ALL_FIELDS, "NULL AS @", ", ");
-	fx_sql_run(&sql, NULL);
+	fx_sql_run(&sql, nullptr);
 
 	fx_sql(&sql, "CREATE TEMP TRIGGER \"fx upsert\" INSTEAD OF INSERT ON " INCOMING " BEGIN ");
 	update_or_insert(&sql, table->name, fields, keep_on_null);
 	fx_sql(&sql, " END");
-	fx_sql_run(&sql, NULL);
+	fx_sql_run(&sql, nullptr);
 	plan->table = INCOMING;
 }
 
 static void
-call(Plan *plan, DbName name, Header header)
+call(Plan *, [[maybe_unused]] DbName name, [[maybe_unused]] Header header)
 {
-	(void)plan, (void)name, (void)header;
 	fx_usage("SQLite has no procedures; use --upsert or --sql");
 }
 

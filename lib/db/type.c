@@ -29,10 +29,10 @@ check_length(const DbType *type, Text value)
 	size_t length = value.len;
 
 	if (type->length == 0 || length <= type->length)
-		return NULL;
+		return nullptr;
 	for (size_t at = 0; at < value.len && !type->in_bytes; at++)
 		length -= (value.ptr[at] & 0xC0) == 0x80;
-	return length > type->length ? "is too long" : NULL;
+	return length > type->length ? "is too long" : nullptr;
 }
 
 /* Numbers. */
@@ -60,7 +60,7 @@ survives_binary(const Numeral *number, bool single)
 	    (int)number->head.len, number->head.len ? number->head.ptr : "", (int)number->tail.len,
 	    number->tail.len ? number->tail.ptr : "", (long long)number->exponent);
 
-	double nearest = single ? strtof(text, NULL) : strtod(text, NULL);
+	double nearest = single ? strtof(text, nullptr) : strtod(text, nullptr);
 	snprintf(text, sizeof text, "%.*e", (int)digits - 1, nearest);
 	return !fx_parse_numeral(fx_text(text), &stored) &&
 	       fx_compare_numerals(number, &stored) == 0;
@@ -74,17 +74,17 @@ check_number(const DbType *type, Text value)
 
 	if (type->kind == FX_DB_DECIMAL && fx_parse_short_decimal(value, &small) &&
 	    (!type->scaled || small.scale <= type->scale))
-		return NULL;
+		return nullptr;
 
 	const char *reason = fx_parse_numeral(value, &number);
 	if (reason)
-		return is_infinity(value) || is_word(value, FX_TEXT("NaN")) ? NULL : reason;
+		return is_infinity(value) || is_word(value, FX_TEXT("NaN")) ? nullptr : reason;
 	if (type->kind != FX_DB_DECIMAL)
-		return survives_binary(&number, type->kind == FX_DB_FLOAT) ? NULL : ROUNDED;
+		return survives_binary(&number, type->kind == FX_DB_FLOAT) ? nullptr : ROUNDED;
 
 	int64_t digits = count_digits(&number);
 	return type->scaled && digits > 0 && digits - number.exponent > type->scale ? ROUNDED
-	                                                                            : NULL;
+	                                                                            : nullptr;
 }
 
 /* PostgreSQL passes over a comma wherever it stands, and so reads 1,5 as 15. */
@@ -96,7 +96,7 @@ check_money(const DbType *type, Text value)
 
 	if (reason || (reason = fx_round(amount, type->scale, FX_FLOOR, &kept)))
 		return reason;
-	return fx_compare_decimals(amount, kept) != 0 ? ROUNDED : NULL;
+	return fx_compare_decimals(amount, kept) != 0 ? ROUNDED : nullptr;
 }
 
 static bool
@@ -141,11 +141,11 @@ check_loose(const DbType *type, Text value)
 	bool for_numbers = type->kind == FX_DB_LOOSE_REAL || type->kind == FX_DB_LOOSE_NUMBER;
 	const char *reason = fx_parse_numeral(bare, &number);
 	if (reason)
-		return for_numbers ? reason : NULL;
+		return for_numbers ? reason : nullptr;
 	if (!survives_binary(&number, false) &&
 	    (type->kind == FX_DB_LOOSE_REAL || !is_small_integer(bare)))
 		return ROUNDED;
-	return for_numbers || is_plainly_spelt(value, &number) ? NULL
+	return for_numbers || is_plainly_spelt(value, &number) ? nullptr
 	                                                       : "would be rewritten as a number";
 }
 
@@ -157,11 +157,11 @@ check_fraction(const DbType *type, Text value)
 	const char *point = memrchr(value.ptr, '.', value.len), *end = value.ptr + value.len;
 
 	if (!point || !type->scaled)
-		return NULL;
+		return nullptr;
 	for (const char *at = point + 1; at < end && isdigit((unsigned char)*at); at++)
 		if (at - point > type->scale && *at != '0')
 			return ROUNDED;
-	return NULL;
+	return nullptr;
 }
 
 /* Whether a time of day ends in an offset other than that of UTC. */
@@ -198,14 +198,14 @@ check_date(const DbType *type, Text value)
 		char dashed[] = { v[0], v[1], v[2], v[3], '-', v[4], v[5], '-', v[6], v[7] };
 
 		if (!fx_parse_iso((Text){ dashed, day_len }, &date))
-			return NULL;
+			return nullptr;
 	}
 
 	const char *reason = fx_parse_iso(value, &date);
 	if (reason)
-		return is_infinity(value) ? NULL : reason;
+		return is_infinity(value) ? nullptr : reason;
 	if (value.len == day_len)
-		return NULL;
+		return nullptr;
 	if (type->kind == FX_DB_DATE && (date.seconds % FX_DAY != 0 || date.nanos != 0))
 		return "would lose its time of day";
 	if (!type->zoned && has_offset(fx_slice(value, day_len, value.len)))
@@ -240,7 +240,7 @@ check_one(const DbType *type, Text value)
 	case FX_DB_OTHER:
 		break;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* The items of {1.5,NULL} or ["2024-01-31 00:00",). No number or date holds such punctuation. */
@@ -261,7 +261,7 @@ check_list(const DbType *type, Text list)
 		if (reason)
 			return reason;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const char *
@@ -269,5 +269,5 @@ fx_db_check(const DbType *type, Text value)
 {
 	if (!type->list)
 		return check_one(type, value);
-	return type->kind == FX_DB_TEXT ? NULL : check_list(type, value);
+	return type->kind == FX_DB_TEXT ? nullptr : check_list(type, value);
 }

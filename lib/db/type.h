@@ -22,7 +22,7 @@ typedef enum {
 	FX_DB_LOOSE_OTHER, /* nor for text: DATE */
 } DbKind;
 
-/* { 0 } is text of any length. */
+/* {} is text of any length. */
 typedef struct {
 	DbKind kind;
 	const char *name; /* as declared */

@@ -70,7 +70,7 @@ choose_order(Aggregate *call, Text key_type)
 	                 : kind == FX_NUMBER ? FX_KEY_NUMBER
 	                                     : FX_KEY_TEXT;
 
-	const char *wrong = key_type.len > 0 ? fx_set_key_type(&call->key, key_type) : NULL;
+	const char *wrong = key_type.len > 0 ? fx_set_key_type(&call->key, key_type) : nullptr;
 	call->key.descending ^= call->function == MAX;
 	return wrong;
 }
@@ -87,7 +87,7 @@ check_arguments(Aggregate *call, const AggregateCall *written)
 	}
 	if (call->function == MIN || call->function == MAX)
 		return choose_order(call, written->key_type);
-	return written->key_type.len > 0 ? "only min and max take the type of a key" : NULL;
+	return written->key_type.len > 0 ? "only min and max take the type of a key" : nullptr;
 }
 
 static Kind
@@ -112,7 +112,7 @@ fx_add_aggregate(void *aggregates, AggregateCall *written)
 
 	Aggregate *call = all->at + all->count;
 	*call =
-	    (Aggregate){ function, written->source, written->nargs > 0 ? written->args[0] : NULL,
+	    (Aggregate){ function, written->source, written->nargs > 0 ? written->args[0] : nullptr,
 		    all->state_size, .separator = FX_TEXT(",") };
 	written->input = all->first_input + all->count++;
 	all->state_size += part_sizes[function];
@@ -129,14 +129,14 @@ fx_add_aggregate(void *aggregates, AggregateCall *written)
 static const char *
 add_total(const Aggregate *call, Total *total, Total more)
 {
-	const char *reason = NULL;
+	const char *reason = nullptr;
 
 	if (total->count == 0)
 		total->sum = more.sum;
 	else
 		reason = fx_add(total->sum, more.sum, &total->sum);
 	total->count += more.count;
-	return reason ? fx_format("%s: the sum %s", fx_show(call->source), reason) : NULL;
+	return reason ? fx_format("%s: the sum %s", fx_show(call->source), reason) : nullptr;
 }
 
 static void
@@ -169,7 +169,7 @@ choose_first_in_order(Aggregates *all, Aggregate *call, Chosen *chosen, Text val
 		chosen->lead = lead;
 		replace(all, &chosen->value, value);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static const char *
@@ -181,7 +181,7 @@ add_to_list(Aggregates *all, const Aggregate *call, Held *list, Text value)
 	if (list->len > 0)
 		fx_held_append(&all->store, list, call->separator);
 	fx_held_append(&all->store, list, value);
-	return NULL;
+	return nullptr;
 }
 
 static inline const char *
@@ -193,7 +193,7 @@ add_text(Aggregates *all, Aggregate *call, void *part, Text value)
 		return add_to_list(all, call, part, value);
 	if (call->function == LAST || ((Held *)part)->len == 0)
 		replace(all, part, value);
-	return NULL;
+	return nullptr;
 }
 
 /* Adding a batch, a call at a time. */
@@ -394,7 +394,7 @@ fx_spill_state(Aggregates *all, const void *state, Overflow *overflow, Piece pie
 static void
 merge_parts(Aggregates *all, void *state, Text spilled)
 {
-	const char *texts = spilled.ptr + all->state_size, *wrong = NULL;
+	const char *texts = spilled.ptr + all->state_size, *wrong = nullptr;
 
 	for (size_t i = 0; i < all->count && !wrong; i++) {
 		Aggregate *call = all->at + i;
@@ -408,7 +408,7 @@ merge_parts(Aggregates *all, void *state, Text spilled)
 		if (holds_text(call)) {
 			Text value = { texts, more.chosen.value.len };
 
-			wrong = value.len > 0 ? add_text(all, call, part, value) : NULL;
+			wrong = value.len > 0 ? add_text(all, call, part, value) : nullptr;
 			texts += value.len;
 		} else if (call->function == COUNT) {
 			((Count *)part)->count += more.total.count;

@@ -88,7 +88,7 @@ fx_try_compile(Text source, const Scope *scope, ExprUse use, ExprError *error)
 {
 	Compiler c = { .expr = fx_alloc(1, sizeof(Expr)), .scope = scope, .error = error };
 
-	*error = (ExprError){ 0 };
+	*error = (ExprError){};
 	c.expr->source = fx_arena_copy(&c.expr->arena, source.ptr ? source : FX_TEXT(""));
 
 	bool compiled = compile(&c, use);
@@ -96,7 +96,7 @@ fx_try_compile(Text source, const Scope *scope, ExprUse use, ExprError *error)
 	if (compiled)
 		return c.expr;
 	fx_free_expr(c.expr);
-	return NULL;
+	return nullptr;
 }
 
 Expr *
@@ -129,7 +129,7 @@ void
 fx_split_assignment(const char *assignment, Text *column, Text *source)
 {
 	const char *start = assignment + strspn(assignment, " \t\r\n");
-	const char *closing = *start == '[' ? strchr(start, ']') : NULL;
+	const char *closing = *start == '[' ? strchr(start, ']') : nullptr;
 	const char *equals = closing ? strchr(closing, '=') : strpbrk(start, "=<>!(\"'");
 
 	if (equals)

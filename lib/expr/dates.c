@@ -11,16 +11,15 @@ read_dates(const Node *node, Rows rows, const Vector *in, Vector *out)
 
 		if (!reason)
 			continue;
-		out->dates[i] = (Date){ 0 };
+		out->dates[i] = (Date){};
 		if (fx_trim(in->texts[i]).len > 0)
 			fx_value_fault(rows, i, node->args[0], in->texts[i], reason);
 	}
 }
 
 static void
-copy_dates(const Node *node, Rows rows, const Vector *in, Vector *out)
+copy_dates(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	memcpy(out->dates, in->dates, rows.count * sizeof *out->dates);
 }
 
@@ -45,7 +44,7 @@ add_days(const Node *node, Rows rows, const Vector *in, Vector *out)
 		int64_t days;
 		const char *reason;
 
-		out->dates[i] = (Date){ 0 };
+		out->dates[i] = (Date){};
 		if (in->dates[i].parts && fx_whole_argument(node, rows, in, i, 1, &days) &&
 		    (reason = fx_add_days(in->dates[i], days, &out->dates[i])))
 			fx_fault(rows, i, node, "the result %s", reason);
@@ -53,9 +52,8 @@ add_days(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
-count_days(const Node *node, Rows rows, const Vector *in, Vector *out)
+count_days(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	for (size_t i = 0; i < rows.count; i++) {
 		Date from = in[0].dates[i], to = in[1].dates[i];
 
@@ -114,7 +112,7 @@ build_now(Compiler *c, Node node)
 	static time_t now;
 
 	if (now == 0)
-		now = time(NULL);
+		now = time(nullptr);
 	node.date = (Date){ .seconds = now, .parts = FX_HAS_DAY | FX_HAS_TIME };
 	return fx_constant(c, node);
 }
@@ -122,8 +120,8 @@ build_now(Compiler *c, Node node)
 const Function fx_date_functions[] = {
 	{ "date", "TEXT[, FORMAT]", "aT", FX_DATE, read_dates, 0, build_date },
 	{ "format_date", "DATE, FORMAT", "dt", FX_CELL, write_dates, 0, build_format_date },
-	{ "add_days", "DATE, DAYS", "dn", FX_DATE, add_days, 0, NULL },
-	{ "days_between", "FROM, TO", "dd", FX_NUMBER, count_days, 0, NULL },
-	{ "now", "", "", FX_DATE, NULL, 0, build_now },
-	{ 0 },
+	{ "add_days", "DATE, DAYS", "dn", FX_DATE, add_days, 0, nullptr },
+	{ "days_between", "FROM, TO", "dd", FX_NUMBER, count_days, 0, nullptr },
+	{ "now", "", "", FX_DATE, nullptr, 0, build_now },
+	{},
 };

@@ -26,7 +26,7 @@ fx_free_evaluation(Evaluation *evaluation)
 	free(evaluation->vectors);
 	free(evaluation->draft.ptr);
 	fx_arena_free(&evaluation->arena);
-	*evaluation = (Evaluation){ 0 };
+	*evaluation = (Evaluation){};
 }
 
 void

@@ -60,7 +60,7 @@ bool fx_expr_reads(const Expr *, size_t input);   /* outside the arguments of ag
 /* Whether its values can need escaping even when no input does. */
 bool fx_expr_adds_escapes(const Expr *);
 
-/* The work on one batch. Start with { 0 }, and use it again for the next. */
+/* The work on one batch. Start with {}, and use it again for the next. */
 typedef struct {
 	Batch *batch;
 	const Text *const *extra; /* set by the caller: for each extra input, a value per row */
@@ -95,7 +95,7 @@ void fx_keep_true(const Expr *, Evaluation *); /* clears batch->keep where a con
 static inline const char *
 fx_fault_of(const Evaluation *evaluation, size_t row)
 {
-	return evaluation->nfaults > 0 ? evaluation->faults[row] : NULL;
+	return evaluation->nfaults > 0 ? evaluation->faults[row] : nullptr;
 }
 
 /* Gives a row a fault of the caller's own. The message must last as long as the batch. */

@@ -22,14 +22,14 @@ fx_groups(Columns columns, Aggregates *aggregates)
 	groups->aggregates = aggregates;
 	groups->states.value_size = aggregates->state_size;
 	if (columns.count == 0)
-		fx_table_add(&groups->states, FX_TEXT(""), NULL);
+		fx_table_add(&groups->states, FX_TEXT(""), nullptr);
 	return groups;
 }
 
 static void
 spill_states(Groups *groups)
 {
-	for (const void *state = NULL; (state = fx_table_next(&groups->states, state));)
+	for (const void *state = nullptr; (state = fx_table_next(&groups->states, state));)
 		fx_spill_state(groups->aggregates, state, &groups->overflow,
 		    (Piece){ fx_table_key(&groups->states, state), .place = groups->nspilled++ });
 	fx_free_table(&groups->states);
@@ -62,7 +62,7 @@ merge_spilled(Groups *groups)
 {
 	Aggregates *aggregates = groups->aggregates;
 	void *state = fx_alloc(aggregates->state_size + 1, 1);
-	Buffer key = { 0 }, record = { 0 };
+	Buffer key = {}, record = {};
 	Piece piece;
 
 	spill_states(groups);

@@ -57,9 +57,8 @@ junction(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
-negate(const Node *node, Rows rows, const Vector *in, Vector *out)
+negate(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	for (size_t i = 0; i < rows.count; i++)
 		out->truths[i] = !in->truths[i];
 }
@@ -188,5 +187,5 @@ const Function fx_logic_functions[] = {
 	{ "coalesce", "VALUE, ...", "a+", FX_CELL, coalesce, 0, build_coalesce },
 	{ "empty", "VALUE", "a", FX_TRUTH, test_missing, false, build_missing },
 	{ "null", "[VALUE]", "A", FX_TRUTH, test_missing, true, build_missing },
-	{ 0 },
+	{},
 };

@@ -10,7 +10,7 @@ find_column(const Scope *scope, Text name)
 	return scope->header.ncols > 0 ? fx_find_column(scope->header, name) : FX_NONE;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_column(Compiler *c, Token token, Text name)
 {
 	const Scope *scope = c->scope;
@@ -65,7 +65,7 @@ keyword_node(Compiler *c, Text word)
 		return fx_constant(c, (Node){ .kind = FX_TRUTH, .source = word, .truth = truth });
 	if (fx_equal_nocase(word, FX_TEXT("null")))
 		return fx_text_constant(c, word, FX_CELL, FX_NULL);
-	return NULL;
+	return nullptr;
 }
 
 Node *
@@ -77,7 +77,7 @@ fx_name_node(Compiler *c, Token token)
 	const Scope *scope = c->scope;
 	Text name = token.kind == FX_NAME ? token.source : fx_token_value(c, token, false);
 	size_t col = find_column(scope, name);
-	Node *keyword = col == FX_NONE ? keyword_node(c, token.source) : NULL;
+	Node *keyword = col == FX_NONE ? keyword_node(c, token.source) : nullptr;
 
 	if (keyword)
 		return keyword;

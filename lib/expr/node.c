@@ -7,9 +7,8 @@
 enum { MAX_NODES = 1 << 20 };
 
 static void
-repeat_constant(const Node *node, Rows rows, const Vector *in, Vector *out)
+repeat_constant(const Node *node, Rows rows, const Vector *, Vector *out)
 {
-	(void)in;
 	if (node->kind == FX_NUMBER)
 		for (size_t i = 0; i < rows.count; i++)
 			out->numbers[i] = node->number;
@@ -24,12 +23,11 @@ repeat_constant(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
-load_input(const Node *node, Rows rows, const Vector *in, Vector *out)
+load_input(const Node *node, Rows rows, const Vector *, Vector *out)
 {
 	const Batch batch = *rows.evaluation->batch;
 	size_t input = node->input;
 
-	(void)in;
 	if (input >= batch.ncols) {
 		const Text *values = rows.evaluation->extra[input - batch.ncols];
 
@@ -67,7 +65,7 @@ text_to_date(const Node *node, Rows rows, const Vector *in, Vector *out)
 
 		if (!reason)
 			continue;
-		out->dates[i] = (Date){ 0 };
+		out->dates[i] = (Date){};
 		if (fx_trim(in->texts[i]).len > 0)
 			fx_value_fault(rows, i, node, in->texts[i], reason);
 	}
@@ -88,34 +86,31 @@ text_to_truth(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
-number_to_text(const Node *node, Rows rows, const Vector *in, Vector *out)
+number_to_text(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	fx_decimal_texts(in->numbers, rows.count, out->texts, &rows.evaluation->arena);
 }
 
 static void
-date_to_text(const Node *node, Rows rows, const Vector *in, Vector *out)
+date_to_text(const Node *, Rows rows, const Vector *in, Vector *out)
 {
 	char *to = fx_arena_room(&rows.evaluation->arena, rows.count * FX_DATE_BYTES);
 
-	(void)node;
 	for (size_t i = 0; i < rows.count; i++) {
 		char *start = to;
 
 		if (in->dates[i].parts)
 			to = fx_format_iso(to, in->dates[i]);
-		out->texts[i] = (Text){ to > start ? start : NULL, (size_t)(to - start) };
+		out->texts[i] = (Text){ to > start ? start : nullptr, (size_t)(to - start) };
 	}
 	fx_arena_take(&rows.evaluation->arena, to);
 }
 
 static void
-truth_to_text(const Node *node, Rows rows, const Vector *in, Vector *out)
+truth_to_text(const Node *, Rows rows, const Vector *in, Vector *out)
 {
 	static const char words[FX_SLACK + 16] = "falsetrue";
 
-	(void)node;
 	for (size_t i = 0; i < rows.count; i++)
 		out->texts[i] =
 		    (Text){ words + 5 * (size_t)in->truths[i], 5 - (size_t)in->truths[i] };

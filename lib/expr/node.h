@@ -148,7 +148,7 @@ typedef struct {
 	jmp_buf failed;
 } Compiler;
 
-_Noreturn void fx_refuse(Compiler *, Text where, const char *fmt, ...) FX_PRINTF(3);
+[[noreturn]] void fx_refuse(Compiler *, Text where, const char *fmt, ...) FX_PRINTF(3);
 void *fx_keep(Compiler *, size_t size); /* zeroed, and lasts as the expression does */
 void fx_own(Compiler *, Owned);
 
@@ -203,7 +203,7 @@ typedef struct {
 	Node *(*build)(Compiler *, Node); /* for one that needs more than fx_node */
 } Function;
 
-/* Each ends with a { 0 }. */
+/* Each ends with a {}. */
 extern const Function fx_logic_functions[], fx_number_functions[], fx_text_functions[],
     fx_piece_functions[], fx_pattern_functions[], fx_date_functions[];
 

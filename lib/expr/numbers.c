@@ -3,14 +3,14 @@
 
 typedef const char *Operation(Decimal, Decimal, Decimal *);
 
-FX_HOT void
+FX_INLINE void
 operate(const Node *node, Rows rows, const Vector *in, Vector *out, Operation *operation,
     const char *result)
 {
 	for (size_t i = 0; i < rows.count; i++) {
 		Decimal a = in[0].numbers[i], b = in[1].numbers[i];
 		bool null = fx_is_null_decimal(a) || fx_is_null_decimal(b);
-		const char *reason = null ? NULL : operation(a, b, &out->numbers[i]);
+		const char *reason = null ? nullptr : operation(a, b, &out->numbers[i]);
 
 		if (null || reason)
 			out->numbers[i] = FX_NULL_DECIMAL;
@@ -120,22 +120,21 @@ build_money(Compiler *c, Node node)
 }
 
 static void
-number_rows(const Node *node, Rows rows, const Vector *in, Vector *out)
+number_rows(const Node *, Rows rows, const Vector *, Vector *out)
 {
 	uint64_t first = rows.evaluation->rows_before + 1;
 
-	(void)node, (void)in;
 	for (size_t i = 0; i < rows.count; i++)
 		out->numbers[i] = (Decimal){ first + rows.at[i], 0 };
 }
 
 const Function fx_number_functions[] = {
-	{ "num", "VALUE", "n", FX_NUMBER, set_sign, '+', NULL },
-	{ "abs", "NUMBER", "n", FX_NUMBER, set_sign, '|', NULL },
-	{ "round", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_HALF_AWAY, NULL },
-	{ "floor", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_FLOOR, NULL },
-	{ "ceil", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_CEILING, NULL },
+	{ "num", "VALUE", "n", FX_NUMBER, set_sign, '+', nullptr },
+	{ "abs", "NUMBER", "n", FX_NUMBER, set_sign, '|', nullptr },
+	{ "round", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_HALF_AWAY, nullptr },
+	{ "floor", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_FLOOR, nullptr },
+	{ "ceil", "NUMBER[, DECIMALS]", "nN", FX_NUMBER, round_numbers, FX_CEILING, nullptr },
 	{ "money", "TEXT[, \",\"]", "aT", FX_NUMBER, read_money, '.', build_money },
-	{ "row", "", "", FX_NUMBER, number_rows, 0, NULL },
-	{ 0 },
+	{ "row", "", "", FX_NUMBER, number_rows, 0, nullptr },
+	{},
 };

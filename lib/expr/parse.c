@@ -45,7 +45,7 @@ take(Compiler *c, const char *word)
 	return true;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_token(Compiler *c, const char *wanted)
 {
 	if (c->token.kind == FX_END)
@@ -121,7 +121,7 @@ aggregate_named(Text name)
 	for (size_t i = 0; i < FX_COUNT(names); i++)
 		if (fx_equal_nocase(name, fx_text(names[i])))
 			return names[i];
-	return NULL;
+	return nullptr;
 }
 
 /* What follows a colon is in the syntax of keys, and so is not cut into tokens. */
@@ -146,7 +146,7 @@ parse_aggregate(Compiler *c, Text name)
 {
 	const Scope *scope = c->scope;
 	AggregateCall call = { .name = aggregate_named(name) };
-	Node list = { 0 };
+	Node list = {};
 
 	if (!scope->aggregate)
 		fx_refuse(c, name,
@@ -184,7 +184,7 @@ parse_call(Compiler *c, Text name)
 		return parse_aggregate(c, name);
 
 	const Function *function = fx_function(c, name);
-	Node call = { 0 };
+	Node call = {};
 
 	parse_arguments(c, &call);
 	check_operands(c, &call);

@@ -139,7 +139,8 @@ reference_len(Text text)
 	    text.ptr[1] <= '9')
 		return 2;
 
-	const char *end = fx_starts(text, FX_TEXT("${")) ? memchr(text.ptr, '}', text.len) : NULL;
+	const char *end =
+	    fx_starts(text, FX_TEXT("${")) ? memchr(text.ptr, '}', text.len) : nullptr;
 	return end ? (size_t)(end + 1 - text.ptr) : 0;
 }
 
@@ -189,5 +190,5 @@ build_sub(Compiler *c, Node node)
 
 const Function fx_pattern_functions[] = {
 	{ "sub", "TEXT, REGEX, REPLACEMENT", "ttt", FX_CELL, substitute, 0, build_sub },
-	{ 0 },
+	{},
 };

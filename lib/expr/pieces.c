@@ -93,7 +93,7 @@ word_from_right(Text text, int64_t n, const CharacterSet *separators)
 	return FX_NULL;
 }
 
-FX_HOT bool
+FX_INLINE bool
 take_position(const Node *node, Rows rows, const Vector *in, size_t i, int64_t *position)
 {
 	if (!in->texts[i].ptr || !fx_whole_argument(node, rows, in, i, 1, position))
@@ -106,7 +106,7 @@ take_position(const Node *node, Rows rows, const Vector *in, size_t i, int64_t *
 static void
 pick_words(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
-	CharacterSet separators = { 0 };
+	CharacterSet separators = {};
 
 	for (size_t i = 0; i < rows.count; i++) {
 		int64_t n;
@@ -124,7 +124,7 @@ pick_words(const Node *node, Rows rows, const Vector *in, Vector *out)
 static void
 trim(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
-	CharacterSet unwanted = { 0 };
+	CharacterSet unwanted = {};
 
 	for (size_t i = 0; i < rows.count; i++) {
 		Text text = out->texts[i] = in->texts[i];
@@ -171,8 +171,8 @@ pick_substrings(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 const Function fx_piece_functions[] = {
-	{ "word", "TEXT, N[, SEPARATORS]", "tnT", FX_CELL, pick_words, 0, NULL },
-	{ "trim", "TEXT[, CHARACTERS]", "tT", FX_CELL, trim, 0, NULL },
-	{ "substr", "TEXT, FROM[, LENGTH]", "tnN", FX_CELL, pick_substrings, 0, NULL },
-	{ 0 },
+	{ "word", "TEXT, N[, SEPARATORS]", "tnT", FX_CELL, pick_words, 0, nullptr },
+	{ "trim", "TEXT[, CHARACTERS]", "tT", FX_CELL, trim, 0, nullptr },
+	{ "substr", "TEXT, FROM[, LENGTH]", "tnN", FX_CELL, pick_substrings, 0, nullptr },
+	{},
 };

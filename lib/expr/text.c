@@ -5,16 +5,14 @@
 #include "value/characters.h"
 
 static void
-copy_texts(const Node *node, Rows rows, const Vector *in, Vector *out)
+copy_texts(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	memcpy(out->texts, in->texts, rows.count * sizeof *out->texts);
 }
 
 static void
-measure(const Node *node, Rows rows, const Vector *in, Vector *out)
+measure(const Node *, Rows rows, const Vector *in, Vector *out)
 {
-	(void)node;
 	for (size_t i = 0; i < rows.count; i++)
 		out->numbers[i] = in->texts[i].ptr
 		                      ? (Decimal){ fx_count_characters(in->texts[i]), 0 }
@@ -58,7 +56,7 @@ turn_case(uint64_t word, unsigned first)
 static inline char *
 write_character_in_case(char *to, const char *from, bool upper)
 {
-	static _Thread_local char known[2][1 << 11][2];
+	static thread_local char known[2][1 << 11][2];
 	size_t len = fx_character_len(*from);
 	char *pair = known[upper][(from[0] & 0x1F) << 6 | (from[1] & 0x3F)];
 	int32_t character;
@@ -175,13 +173,13 @@ replace(const Node *node, Rows rows, const Vector *in, Vector *out)
 
 	for (size_t i = 0; i < rows.count; i++) {
 		Text rest = in[0].texts[i], old = in[1].texts[i], new = in[2].texts[i];
-		const char *found = old.len > 0 ? fx_find_text(rest, old) : NULL;
+		const char *found = old.len > 0 ? fx_find_text(rest, old) : nullptr;
 
 		out->texts[i] = rest;
 		if (!found)
 			continue;
 		for (made->len = 0; found && made->len <= rows.evaluation->max_text;
-		     found = fx_find_text(rest, old)) {
+		    found = fx_find_text(rest, old)) {
 			size_t len = (size_t)(found - rest.ptr);
 
 			fx_append(made, fx_slice(rest, 0, len));
@@ -214,15 +212,15 @@ look_for(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 const Function fx_text_functions[] = {
-	{ "text", "VALUE", "t", FX_STRING, copy_texts, 0, NULL },
-	{ "length", "TEXT", "t", FX_NUMBER, measure, 0, NULL },
-	{ "concat", "TEXT, ...", "t+", FX_CELL, concatenate, 0, NULL },
-	{ "upper", "TEXT", "t", FX_STRING, change_case, true, NULL },
-	{ "lower", "TEXT", "t", FX_STRING, change_case, false, NULL },
-	{ "pad", "TEXT, WIDTH[, CHARACTER]", "tnT", FX_CELL, pad, 0, NULL },
-	{ "replace", "TEXT, OLD, NEW", "ttt", FX_CELL, replace, 0, NULL },
-	{ "starts", "TEXT, PART", "tt", FX_TRUTH, look_for, STARTS, NULL },
-	{ "ends", "TEXT, PART", "tt", FX_TRUTH, look_for, ENDS, NULL },
-	{ "contains", "TEXT, PART", "tt", FX_TRUTH, look_for, CONTAINS, NULL },
-	{ 0 },
+	{ "text", "VALUE", "t", FX_STRING, copy_texts, 0, nullptr },
+	{ "length", "TEXT", "t", FX_NUMBER, measure, 0, nullptr },
+	{ "concat", "TEXT, ...", "t+", FX_CELL, concatenate, 0, nullptr },
+	{ "upper", "TEXT", "t", FX_STRING, change_case, true, nullptr },
+	{ "lower", "TEXT", "t", FX_STRING, change_case, false, nullptr },
+	{ "pad", "TEXT, WIDTH[, CHARACTER]", "tnT", FX_CELL, pad, 0, nullptr },
+	{ "replace", "TEXT, OLD, NEW", "ttt", FX_CELL, replace, 0, nullptr },
+	{ "starts", "TEXT, PART", "tt", FX_TRUTH, look_for, STARTS, nullptr },
+	{ "ends", "TEXT, PART", "tt", FX_TRUTH, look_for, ENDS, nullptr },
+	{ "contains", "TEXT, PART", "tt", FX_TRUTH, look_for, CONTAINS, nullptr },
+	{},
 };

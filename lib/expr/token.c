@@ -140,7 +140,7 @@ fx_token_value(Compiler *c, Token token, bool escapes)
 	while (from < end) {
 		bool escape = *from == '\\' && token.kind == FX_QUOTED;
 		const char *code =
-		    escape && escapes ? memchr(codes, from[1], sizeof codes - 1) : NULL;
+		    escape && escapes ? memchr(codes, from[1], sizeof codes - 1) : nullptr;
 
 		if (code)
 			*to++ = meanings[code - codes];

@@ -2,7 +2,7 @@
 
 static struct {
 	Text name, value;
-} * variables;
+} *variables;
 static size_t nvariables, capacity;
 
 void

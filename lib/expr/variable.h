@@ -4,10 +4,7 @@
 
 #include "stream/stream.h"
 
-#define FX_VARIABLE_OPTION \
-	{ \
-		'v', "var", "NAME=VALUE", "set a variable" \
-	}
+#define FX_VARIABLE_OPTION { 'v', "var", "NAME=VALUE", "set a variable" }
 
 /* Takes the argument of -v, which must last. Of two settings of a name, the later wins. */
 void fx_set_variable(const char *setting);

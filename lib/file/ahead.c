@@ -59,7 +59,7 @@ fill_blocks(void *arg)
 		block->len = len;
 		advance(ahead, &ahead->nfilled);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static size_t
@@ -120,7 +120,7 @@ fx_ahead_close(Source *source)
 		ahead->stopping = true;
 		pthread_mutex_unlock(&ahead->lock);
 		pthread_cond_signal(&ahead->changed);
-		pthread_join(ahead->thread, NULL);
+		pthread_join(ahead->thread, nullptr);
 	}
 	for (size_t i = 0; i < NBLOCKS; i++)
 		free(ahead->blocks[i].ptr);

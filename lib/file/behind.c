@@ -39,11 +39,10 @@ write_at(int fd, Text text, off_t offset)
 }
 
 static void
-write_piece(void *job, size_t worker)
+write_piece(void *job, [[maybe_unused]] size_t worker)
 {
 	Piece *piece = job;
 
-	(void)worker;
 	piece->error = write_at(piece->out->fd, fx_contents(&piece->bytes), piece->offset);
 }
 

@@ -174,7 +174,7 @@ sync_parent(const char *path, char **previous)
 static void
 sync_names(void)
 {
-	char *previous = NULL;
+	char *previous = nullptr;
 
 	for (Output *out = pending; out; out = out->next)
 		if (out->durable)
@@ -185,9 +185,8 @@ sync_names(void)
 }
 
 static void
-keep_node(void *output)
+keep_node([[maybe_unused]] void *output)
 {
-	(void)output;
 }
 
 static void
@@ -195,7 +194,7 @@ forget_pending(void)
 {
 	Output *first = pending;
 
-	pending = NULL;
+	pending = nullptr;
 	for (Output *out = first; out; out = out->next)
 		if (out->backup)
 			unlink(out->backup);
@@ -224,5 +223,5 @@ fx_outputs_commit(void)
 	sync_names();
 	tdestroy(placed.tree, keep_node);
 	forget_pending();
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

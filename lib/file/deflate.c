@@ -37,12 +37,11 @@ static Chunk *spares;
 static size_t nopen;
 
 static void
-compress(void *job, size_t worker)
+compress(void *job, [[maybe_unused]] size_t worker)
 {
 	Chunk *chunk = job;
 	struct isal_zstream *stream = &chunk->stream;
 
-	(void)worker;
 	isal_deflate_stateless_init(stream);
 	stream->level = LEVEL;
 	stream->level_buf = chunk->tables;
@@ -95,7 +94,7 @@ hand_to_crew(Deflater *deflater)
 	if (fx_crew_jobs(deflater->crew) == deflater->depth)
 		put_chunk(deflater, fx_crew_next(deflater->crew));
 	fx_crew_add(deflater->crew, deflater->filling);
-	deflater->filling = NULL;
+	deflater->filling = nullptr;
 }
 
 /* Leaves the stream holding no memory and no threads. */
@@ -111,8 +110,8 @@ flush(Deflater *deflater)
 	}
 	if (deflater->filling)
 		put_chunk(deflater, deflater->filling);
-	deflater->crew = NULL;
-	deflater->filling = NULL;
+	deflater->crew = nullptr;
+	deflater->filling = nullptr;
 }
 
 static void
@@ -181,7 +180,7 @@ fx_gzip_finish(Sink *sink)
 {
 	Sink *to = ((Deflater *)sink)->to;
 	Deflated total = fx_deflate_finish(sink);
-	Buffer trailer = { 0 };
+	Buffer trailer = {};
 
 	fx_append_little_endian(&trailer, total.crc, 4);
 	fx_append_little_endian(&trailer, total.size, 4);

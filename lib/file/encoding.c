@@ -104,10 +104,10 @@ line(const Converter *converter)
 static bool
 is_ebcdic(const Converter *converter)
 {
-	Buffer out = { 0 };
+	Buffer out = {};
 
 	convert(converter, &FX_TEXT("\xF0"), &out);
-	iconv(converter->iconv, NULL, NULL, NULL, NULL);
+	iconv(converter->iconv, nullptr, nullptr, nullptr, nullptr);
 
 	bool ebcdic = fx_equal(fx_contents(&out), FX_TEXT("0"));
 	free(out.ptr);
@@ -199,7 +199,7 @@ fx_decode_close(Source *source)
 	free(decoder);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_character(const Encoder *encoder, Text rest)
 {
 	utf8proc_int32_t code;
@@ -216,7 +216,7 @@ refuse_character(const Encoder *encoder, Text rest)
 static Text
 encode(Encoder *encoder, Text text)
 {
-	static _Thread_local Buffer out; /* shared, since thousands of encoders may be open */
+	static thread_local Buffer out; /* shared, since thousands of encoders may be open */
 	Text rest = text;
 
 	out.len = 0;
@@ -238,7 +238,7 @@ write_encoded(Sink *sink, Text text)
 	Encoder *encoder = (Encoder *)sink;
 	Buffer joined = encoder->cut;
 
-	encoder->cut = (Buffer){ 0 };
+	encoder->cut = (Buffer){};
 	if (joined.len > 0) {
 		fx_append(&joined, text);
 		text = fx_contents(&joined);

@@ -168,5 +168,5 @@ fx_free_listing(Listing *listing)
 {
 	free(listing->entries);
 	fx_arena_free(&listing->strings);
-	*listing = (Listing){ 0 };
+	*listing = (Listing){};
 }

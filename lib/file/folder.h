@@ -19,7 +19,7 @@ typedef struct {
 	int error;      /* if not 0, why it could not be looked at */
 } Entry;
 
-/* Start with { 0 }. */
+/* Start with {}. */
 typedef struct {
 	Entry *entries;
 	size_t count, cap;

@@ -12,7 +12,7 @@ typedef struct {
 	struct inflate_state state;
 } Gunzip;
 
-static _Noreturn void
+[[noreturn]] static void
 refuse(const Gunzip *gunzip, const char *flaw)
 {
 	fx_die("%s: the gzip data %s", gunzip->source.name, flaw);
@@ -118,7 +118,7 @@ read_inflated(Source *source, char *to, size_t room)
 Source *
 fx_gunzip_open(Source *from)
 {
-	Gunzip *gunzip = fx_resize(NULL, 1, sizeof *gunzip); /* the state is large to clear */
+	Gunzip *gunzip = fx_resize(nullptr, 1, sizeof *gunzip); /* the state is large to clear */
 
 	gunzip->source = fx_source_over(from, read_inflated);
 	gunzip->in = (Window){ .source = from };

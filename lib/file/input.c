@@ -130,7 +130,7 @@ head_tells(const Layer *layer)
 static void
 push(Input *input, Packed packed, bool chosen)
 {
-	Layer *layer = fx_resize(NULL, 1, sizeof *layer);
+	Layer *layer = fx_resize(nullptr, 1, sizeof *layer);
 	size_t depth = input->top ? input->top->depth + 1 : 0;
 
 	if (depth == MAX_LAYERS)
@@ -173,7 +173,7 @@ pop(Input *input)
 static int
 drain(Source *source, int scratch)
 {
-	char *block = fx_resize(NULL, FX_BLOCK, 1);
+	char *block = fx_resize(nullptr, FX_BLOCK, 1);
 
 	for (size_t len; (len = source->read(source, block, FX_BLOCK)) > 0;)
 		if (scratch >= 0)
@@ -353,7 +353,7 @@ close_member(Input *input)
 		fx_ahead_close(input->ahead);
 	if (input->decoder)
 		fx_decode_close(input->decoder);
-	input->ahead = input->decoder = NULL;
+	input->ahead = input->decoder = nullptr;
 }
 
 static Packed
@@ -421,7 +421,7 @@ fx_input_open(const char *path, InputOptions options)
 		fx_die("%s: it is a folder; to read its files, use fxls FOLDER | fxread --paths",
 		    name);
 	if (!fx_needs_conversion(options.encoding))
-		options.encoding = NULL;
+		options.encoding = nullptr;
 	input->options = options;
 	input->is_stdin = is_stdin;
 	input->whole = S_ISREG(input->opened.st_mode) && input->opened.st_size > 0 &&

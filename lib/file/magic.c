@@ -6,10 +6,7 @@
 
 enum { TAR_MAGIC_AT = 257 };
 
-#define MAGIC(literal) \
-	{ \
-		literal, sizeof(literal) - 1 \
-	}
+#define MAGIC(literal) { literal, sizeof(literal) - 1 }
 
 /* Each has bytes that no text begins with, or is long enough that none would. */
 static const struct {

@@ -151,7 +151,7 @@ rename_numbered(const char *from, const char *folder, const char *name)
 static void
 copy_durably(const Claim *claim, const char *path)
 {
-	char *block = fx_resize(NULL, FX_BLOCK, 1);
+	char *block = fx_resize(nullptr, FX_BLOCK, 1);
 
 	fx_outputs_durable();
 
@@ -211,7 +211,7 @@ fx_put_away(const Claim *claim, const char *folder)
 
 	if (!check_unchanged(claim) || !fx_check_outside(claim, folder))
 		return false;
-	if (!fx_make_folders(folder, NULL))
+	if (!fx_make_folders(folder, nullptr))
 		return cannot_move(claim, folder);
 	if (rename_numbered(claim->path, folder, name))
 		return true;

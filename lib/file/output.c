@@ -29,7 +29,7 @@ static Output *taking_turn;
 static size_t nnameless;
 static bool durable;
 
-static _Noreturn void
+[[noreturn]] static void
 fail(const Output *out)
 {
 	fx_die_errno("%s", out->path);
@@ -42,7 +42,7 @@ close_output(Output *out)
 
 	out->fd = -1;
 	if (out == taking_turn)
-		taking_turn = NULL;
+		taking_turn = nullptr;
 	if (fd >= 0 && close(fd) < 0 && errno != EINTR)
 		fail(out);
 }
@@ -173,7 +173,7 @@ static void
 open_directly(Output *out, int named)
 {
 	free(out->target);
-	out->target = NULL;
+	out->target = nullptr;
 	if (named == STDOUT_FILENO)
 		out->sink.write = write_standard_output;
 	else if ((out->fd = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0)
@@ -263,7 +263,7 @@ fx_output_open(const char *path)
 const struct stat *
 fx_output_replaces(const Output *out)
 {
-	return out->replaces ? &out->old : NULL;
+	return out->replaces ? &out->old : nullptr;
 }
 
 Sink *

@@ -22,7 +22,7 @@ Script
 fx_script(const char *text, const char *name, Header columns)
 {
 	Script script = { text, name, .columns = columns };
-	Buffer variable = { 0 };
+	Buffer variable = {};
 
 	for (size_t col = 0; col < columns.ncols; col++) {
 		spell_variable(&variable, columns.names[col]);
@@ -66,7 +66,7 @@ static int
 start_bash(const Script *script, char **environment, pid_t *pid)
 {
 	char *args[] = { "bash", "--norc", "-e", "-o", "pipefail", "-c", "--", (char *)script->text,
-		(char *)script->name, NULL };
+		(char *)script->name, nullptr };
 	posix_spawnattr_t attributes;
 	sigset_t ignored;
 
@@ -77,7 +77,7 @@ start_bash(const Script *script, char **environment, pid_t *pid)
 	posix_spawnattr_setsigdefault(&attributes, &ignored);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 
-	int error = posix_spawnp(pid, *args, NULL, &attributes, args, environment);
+	int error = posix_spawnp(pid, *args, nullptr, &attributes, args, environment);
 	posix_spawnattr_destroy(&attributes);
 	return error;
 }
@@ -85,7 +85,7 @@ start_bash(const Script *script, char **environment, pid_t *pid)
 int
 fx_run_script(const Script *script, const Text *values, const char *setting, const char *label)
 {
-	Arena arena = { 0 };
+	Arena arena = {};
 	pid_t pid;
 	int status;
 

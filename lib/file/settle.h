@@ -9,7 +9,7 @@
 
 #include "stream/command.h"
 
-#define FX_DEFAULT_SETTLE 1.0
+constexpr double FX_DEFAULT_SETTLE = 1.0;
 
 double fx_parse_seconds(const char *option, const char *arg);
 void fx_sleep(double seconds);

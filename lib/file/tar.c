@@ -59,11 +59,10 @@ check_size(const Tar *tar, bool right)
 }
 
 static la_ssize_t
-pass_on(struct archive *writer, void *arg, const void *bytes, size_t len)
+pass_on(struct archive *, void *arg, const void *bytes, size_t len)
 {
 	Tar *tar = arg;
 
-	(void)writer;
 	tar->to->write(tar->to, (Text){ bytes, len });
 	return (la_ssize_t)len;
 }
@@ -144,6 +143,6 @@ fx_tar_open(Sink *to, const char *name)
 	check(tar, lib->archive_write_set_format_pax_restricted(writer) == ARCHIVE_OK);
 	check(tar, lib->archive_write_set_bytes_per_block(writer, FX_BLOCK) == ARCHIVE_OK);
 	check(tar, lib->archive_write_set_bytes_in_last_block(writer, 1) == ARCHIVE_OK);
-	check(tar, lib->archive_write_open(writer, tar, NULL, pass_on, NULL) == ARCHIVE_OK);
+	check(tar, lib->archive_write_open(writer, tar, nullptr, pass_on, nullptr) == ARCHIVE_OK);
 	return &tar->archive;
 }

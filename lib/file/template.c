@@ -6,7 +6,7 @@
 static Text
 take_literal(const char **at)
 {
-	Buffer literal = { 0 };
+	Buffer literal = {};
 	const char *next = *at;
 
 	fx_reserve(&literal, 0);

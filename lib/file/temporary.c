@@ -28,7 +28,7 @@ machine(void)
 
 	if (number == 0) {
 		char host[256] = "";
-		struct stat pids = { 0 };
+		struct stat pids = {};
 
 		gethostname(host, sizeof host - 1);
 		stat("/proc/self/ns/pid", &pids);
@@ -48,10 +48,10 @@ is_abandoned(int folder, const char *name)
 	    sscanf(name, ".fx-%8[0-9a-f]-%9[0-9]-%*[0-9].tmp%n", maker, pid, &len) < 2 ||
 	    len == 0 || name[len])
 		return false;
-	if (strtoul(maker, NULL, 16) == machine())
-		return kill((pid_t)strtol(pid, NULL, 10), 0) < 0 && errno == ESRCH;
+	if (strtoul(maker, nullptr, 16) == machine())
+		return kill((pid_t)strtol(pid, nullptr, 10), 0) < 0 && errno == ESRCH;
 	return fstatat(folder, name, &st, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       time(NULL) - st.st_ctime > ABANDONED_SECONDS;
+	       time(nullptr) - st.st_ctime > ABANDONED_SECONDS;
 }
 
 /* Only tidying, so nothing here is an error. */
@@ -91,7 +91,7 @@ fx_temporary_path(const char *folder)
 	static uint64_t count;
 
 	if (count == 0) /* unlike those of an earlier process with the same id */
-		count = (uint64_t)time(NULL) * 1000000;
+		count = (uint64_t)time(nullptr) * 1000000;
 	return fx_format(
 	    "%s/.fx-%08" PRIx32 "-%d-%" PRIu64 ".tmp", folder, machine(), getpid(), count++);
 }

@@ -5,6 +5,7 @@
 #include "file/unpack.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -48,7 +49,7 @@ fx_check_expansion(const char *name, uint64_t stored, uint64_t unpacked)
 		    name, limit);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse(const Unpacker *unpacker, const char *name, const char *cause)
 {
 	static const char *const kinds[] = { [FX_ZSTD] = "zstd data",
@@ -64,14 +65,13 @@ refuse(const Unpacker *unpacker, const char *name, const char *cause)
 }
 
 static la_ssize_t
-supply(struct archive *archive, void *arg, const void **block)
+supply(struct archive *, void *arg, const void **block)
 {
 	Unpacker *unpacker = arg;
 	Source *from = unpacker->from;
 	ssize_t len = from ? (ssize_t)from->read(from, unpacker->block, FX_BLOCK)
 	                   : pread(unpacker->fd, unpacker->block, FX_BLOCK / 4, unpacker->offset);
 
-	(void)archive;
 	if (len < 0)
 		fx_die_errno("%s", unpacker->name);
 	unpacker->offset += len;
@@ -80,15 +80,14 @@ supply(struct archive *archive, void *arg, const void **block)
 }
 
 static la_int64_t
-seek(struct archive *archive, void *arg, la_int64_t offset, int whence)
+seek(struct archive *, void *arg, la_int64_t offset, int whence)
 {
 	Unpacker *unpacker = arg;
 	int64_t base = whence == SEEK_END   ? unpacker->size
 	               : whence == SEEK_CUR ? unpacker->offset
 	                                    : 0;
 
-	(void)archive;
-	if (__builtin_add_overflow(base, offset, &offset) || offset < 0)
+	if (ckd_add(&offset, base, offset) || offset < 0)
 		return ARCHIVE_FATAL;
 	return unpacker->offset = offset;
 }
@@ -120,9 +119,9 @@ read_member(Source *source, char *to, size_t room)
 
 	la_ssize_t len = lib->archive_read_data(unpacker->archive, to, room);
 	if (len < 0)
-		refuse(unpacker, source->name, NULL);
+		refuse(unpacker, source->name, nullptr);
 	if (len == 0)
-		unpacker->entry = NULL;
+		unpacker->entry = nullptr;
 	if (len == 0 && unpacker->packing < FX_TAR)
 		check_all_used(unpacker);
 	unpacker->unpacked += (uint64_t)len;
@@ -164,8 +163,10 @@ open_unpacker(Unpacker *unpacker, Packing packing, const char *name)
 	if (!enable_format(lib, unpacker->archive, packing))
 		fx_die("%s: libarchive cannot read it: %s", name,
 		    fx_libarchive_error(unpacker->archive));
-	if (lib->archive_read_open(unpacker->archive, unpacker, NULL, supply, NULL) != ARCHIVE_OK)
-		refuse(unpacker, name, packing == FX_ZIP ? "its list of members is missing" : NULL);
+	if (lib->archive_read_open(unpacker->archive, unpacker, nullptr, supply, nullptr) !=
+	    ARCHIVE_OK)
+		refuse(
+		    unpacker, name, packing == FX_ZIP ? "its list of members is missing" : nullptr);
 	return unpacker;
 }
 
@@ -198,7 +199,7 @@ static const char *
 name_member(Unpacker *unpacker)
 {
 	Text path = fx_text(unpacker->lib->archive_entry_pathname(unpacker->entry));
-	Buffer name = { 0 };
+	Buffer name = {};
 
 	while (fx_starts(path, FX_TEXT("./")) || fx_starts(path, FX_TEXT("/")))
 		path = fx_slice(path, 1, path.len);
@@ -245,14 +246,14 @@ next_entry(Unpacker *unpacker)
 		return true;
 	}
 	if (result != ARCHIVE_EOF)
-		refuse(unpacker, unpacker->name, NULL);
+		refuse(unpacker, unpacker->name, nullptr);
 	if (unpacker->packing == FX_TAR &&
 	    lib->archive_filter_bytes(archive, 0) - lib->archive_read_header_position(archive) <
 	        TAR_BLOCK)
 		refuse(unpacker, unpacker->name, "its end mark is missing");
 	if (unpacker->packing == FX_ZIP && !has_seen_every_entry(unpacker))
 		refuse(unpacker, unpacker->name, "a member is missing");
-	unpacker->entry = NULL;
+	unpacker->entry = nullptr;
 	return false;
 }
 

@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <math.h>
 #include <poll.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -33,7 +32,7 @@ typedef struct {
 static int events = -1;
 static Table departed; /* names that have left a folder since the last scan */
 
-static _Noreturn void
+[[noreturn]] static void
 cannot_watch(const char *what)
 {
 	if (errno == ENOSPC || errno == EMFILE)
@@ -62,7 +61,7 @@ take_events(void)
 			const struct inotify_event *event = (const void *)at;
 
 			if (event->mask & (IN_MOVED_FROM | IN_DELETE))
-				fx_table_add(&departed, fx_text(event->name), NULL);
+				fx_table_add(&departed, fx_text(event->name), nullptr);
 			at += sizeof *event + event->len;
 		}
 	}
@@ -147,9 +146,9 @@ static double
 scan_again(const Watch *watch, Scan *last)
 {
 	double began = fx_seconds();
-	Scan scan = { 0 };
+	Scan scan = {};
 
-	if (!watch->scan(&scan.listing, watch->events ? watch_folder : NULL)) {
+	if (!watch->scan(&scan.listing, watch->events ? watch_folder : nullptr)) {
 		fx_free_listing(&scan.listing);
 		return INFINITY;
 	}

@@ -15,6 +15,6 @@ typedef struct {
 } Watch;
 
 /* Flushes standard output after each scan, and exits 0 when that has lost its reader. */
-_Noreturn void fx_watch(const Watch *);
+[[noreturn]] void fx_watch(const Watch *);
 
 #endif

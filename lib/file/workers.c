@@ -55,7 +55,7 @@ static void
 serve(const Workers *all, int socket, size_t ncols)
 {
 	Text *values = fx_alloc(ncols, sizeof *values);
-	Buffer packed = { 0 };
+	Buffer packed = {};
 
 	close(STDIN_FILENO);
 	if (open("/dev/null", O_RDONLY) != STDIN_FILENO)
@@ -97,7 +97,7 @@ hire(Workers *all, size_t ncols)
 void
 fx_give_job(Workers *all, const Batch *batch, size_t row, double arrived)
 {
-	Buffer packed = { 0 };
+	Buffer packed = {};
 	size_t idle = 0, start = sizeof(Ticket) + batch->ncols * sizeof(size_t);
 
 	while (idle < all->count && all->at[idle].busy)
@@ -153,7 +153,7 @@ fx_dismiss_workers(Workers *all)
 	for (size_t i = 0; i < all->count; i++)
 		close(all->at[i].socket);
 	for (size_t i = 0; i < all->count; i++)
-		waitpid(all->at[i].pid, NULL, 0);
+		waitpid(all->at[i].pid, nullptr, 0);
 	free(all->at);
 	*all = (Workers){ .work = all->work };
 }

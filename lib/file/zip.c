@@ -90,7 +90,7 @@ put_description(Buffer *buf, const Zip *zip, Deflated total, size_t extra_len)
 static Buffer
 extra_fields(const Zip *zip, Deflated total, bool with_offset)
 {
-	Buffer extra = { 0 };
+	Buffer extra = {};
 
 	if (zip->zip64) {
 		put(&extra, 2, ZIP64_FIELD);
@@ -160,9 +160,9 @@ add_member(Archive *archive, ArchiveMember member)
 	zip->zip64 = zip->offset >= UINT32_MAX ||
 	             member.size >= UINT32_MAX / 16 * 15; /* deflate can add a little */
 
-	Buffer extra = extra_fields(zip, (Deflated){ 0 }, false);
+	Buffer extra = extra_fields(zip, (Deflated){}, false);
 	fx_append(&zip->record, FX_TEXT("PK\3\4"));
-	put_description(&zip->record, zip, (Deflated){ 0 }, extra.len);
+	put_description(&zip->record, zip, (Deflated){}, extra.len);
 	fx_append(&zip->record, fx_text(member.name));
 	fx_append(&zip->record, fx_contents(&extra));
 	free(extra.ptr);

@@ -14,7 +14,7 @@ enum {
 	CHUNK_BYTES = 2 * FX_BLOCK,
 	LEAST_FILE_BYTES = 8 * CHUNK_BYTES,
 	LEAST_OVERLAP = 2048,
-	
+
 	CHUNKS_PER_THREAD = 3,
 	MOST_GUESSES = 16,
 	MOST_MISSES = 10,
@@ -80,11 +80,12 @@ convert(Chunk *chunk, size_t number, Text bytes, size_t limit)
 	    !how->convert(how->reader, number, &worker->raw, text))
 		return false;
 	if (selects) {
-		Batch all = fx_batch_of(&worker->index, fx_contents(text), how->ncols, NULL);
+		Batch all = fx_batch_of(&worker->index, fx_contents(text), how->ncols, nullptr);
 
 		fx_put_selected(&chunk->text, selection, &all);
 	} else if (!selection) {
-		chunk->batch = fx_batch_of(&chunk->index, fx_contents(text), how->ncols, how->reader);
+		chunk->batch =
+		    fx_batch_of(&chunk->index, fx_contents(text), how->ncols, how->reader);
 	}
 	return true;
 }
@@ -117,7 +118,7 @@ read_chunk(void *job, size_t number)
 			chunk->begin = chunk->offset - 1 + start;
 			chunk->end = chunk->begin + framer->starts[framer->nrecords];
 			chunk->nlines = fx_frame_line(framer, framer->nrecords) - framer->line;
-chunk->nrecords = worker->raw.nchosen;
+			chunk->nrecords = worker->raw.nchosen;
 		}
 		return;
 	}
@@ -145,14 +146,14 @@ fx_chunks(const Member *member, Raw *raw, Conversion conversion)
 	size_t overlap = fx_max(LEAST_OVERLAP, 4 * conversion.longest);
 
 	if (!member->plain || member->size < LEAST_FILE_BYTES || raw->footless || raw->until ||
-	     overlap > CHUNK_BYTES / 2 ||
-	    fx_max_record() < 2 * CHUNK_BYTES || fx_threads() < 2)
-		return NULL;
+	    overlap > CHUNK_BYTES / 2 || fx_max_record() < 2 * CHUNK_BYTES || fx_threads() < 2)
+		return nullptr;
 
 	Chunks *chunks = fx_alloc(1, sizeof *chunks);
 	size_t nthreads = fx_min(fx_threads(), FX_MOST_WORKERS);
 
-	*chunks = (Chunks){ .member = *member, .conversion = conversion, .raw = raw, .overlap = overlap };
+	*chunks =
+	    (Chunks){ .member = *member, .conversion = conversion, .raw = raw, .overlap = overlap };
 	for (size_t i = 0; i < nthreads; i++)
 		chunks->workers[i].raw = fx_raw_like(raw);
 	chunks->crew = fx_crew(read_chunk, nthreads, nthreads * CHUNKS_PER_THREAD);
@@ -169,13 +170,13 @@ static Chunk *
 chunk_from(Chunks *chunks, uint64_t at)
 {
 	for (Chunk *chunk; (chunk = chunks->ahead ? chunks->ahead : fx_crew_next(chunks->crew));) {
-		if (chunk->begin < chunk->end && chunk->begin >= at )
+		if (chunk->begin < chunk->end && chunk->begin >= at)
 			return chunks->ahead = chunk;
-		chunks->ahead = NULL;
+		chunks->ahead = nullptr;
 		chunks->misses += chunks->misses < 2 * MOST_MISSES;
 		hand_out(chunks, chunk);
 	}
-	return NULL;
+	return nullptr;
 }
 
 bool
@@ -185,7 +186,7 @@ fx_take_chunk(Chunks *chunks, Batch *batch)
 
 	if (chunks->taken)
 		hand_out(chunks, chunks->taken);
-	chunks->taken = NULL;
+	chunks->taken = nullptr;
 	fx_frame_drop(framer);
 	if (framer->sealed)
 		return false;
@@ -203,7 +204,7 @@ fx_take_chunk(Chunks *chunks, Batch *batch)
 		fx_count_accepted(chunk->nrecords);
 		*batch = fx_no_rows(chunks->conversion.reader);
 	}
-	chunks->ahead = NULL;
+	chunks->ahead = nullptr;
 	chunks->taken = chunk;
 	chunks->taken_line = framer->line;
 	chunks->taken_framed = false;
@@ -239,7 +240,8 @@ void
 fx_free_chunks(Chunks *chunks)
 {
 	fx_free_crew(chunks->crew);
-	for (Worker *worker = chunks->workers; worker < chunks->workers + FX_MOST_WORKERS; worker++) {
+	for (Worker *worker = chunks->workers; worker < chunks->workers + FX_MOST_WORKERS;
+	    worker++) {
 		fx_raw_close(&worker->raw);
 		fx_free_index(&worker->index);
 		free(worker->bytes.ptr);

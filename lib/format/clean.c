@@ -73,7 +73,7 @@ fx_clean(Reader *inner, const ReadOptions *options, WasQuoted *was_quoted)
 		return inner;
 
 	Cleaner *in = fx_alloc(1, sizeof *in);
-	in->reader = (Reader){ inner->header, read_clean, clean_origin, close_clean, { 0 } };
+	in->reader = (Reader){ inner->header, read_clean, clean_origin, close_clean, {} };
 	in->inner = inner;
 	in->options = options;
 	in->was_quoted = was_quoted;

@@ -85,7 +85,7 @@ fx_gather(const ReadOptions *options)
 static void
 begin_output(Gather *gather)
 {
-	Header all = fx_copy_header(gather->columns), header = { 0 };
+	Header all = fx_copy_header(gather->columns), header = {};
 
 	for (size_t i = 0; i < gather->nfacts && all.ncols > 0; i++) {
 		char *name = fx_format("_%s", fact_names[gather->facts[i]]);
@@ -94,7 +94,7 @@ begin_output(Gather *gather)
 		free(name);
 	}
 
-	Columns output = fx_choose_columns(all, gather->options->columns, NULL);
+	Columns output = fx_choose_columns(all, gather->options->columns, nullptr);
 	output.at = fx_resize(output.at, output.count + NFACTS, sizeof *output.at);
 	for (size_t fact = gather->columns.ncols; fact < all.ncols; fact++) {
 		size_t i = 0;
@@ -171,7 +171,7 @@ append_file_fact(Buffer *field, Fact fact, const Member *member)
 static void
 select_fact(Selection *selection, Fact fact, const Member *member, size_t ncols)
 {
-	Buffer field = { 0 };
+	Buffer field = {};
 
 	if (fact == LINE || fact == BLOCK) {
 		fx_select_column(selection, ncols + (fact == BLOCK));
@@ -264,7 +264,7 @@ fx_gather_batch(Gather *gather, const Reader *reader, const Batch *batch)
 static void
 unpark(Gather *gather, Text records, size_t width)
 {
-	Batch batch = fx_batch_of(&gather->index, records, gather->nfacts + width, NULL);
+	Batch batch = fx_batch_of(&gather->index, records, gather->nfacts + width, nullptr);
 	size_t ncols = gather->columns.ncols;
 
 	fx_free_selection(&gather->selection);

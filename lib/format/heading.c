@@ -161,7 +161,7 @@ fx_trim_name(Text name)
 Header
 fx_name_columns(const char *path, const Text *names, size_t ncols, const ReadOptions *options)
 {
-	Header header = { 0 };
+	Header header = {};
 
 	if (ncols > FX_MAX_COLUMNS)
 		fx_die(

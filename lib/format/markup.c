@@ -95,8 +95,8 @@ put_record(Buffer *buf, const Markup *markup, const Batch *batch, size_t row, co
 void
 fx_put_marked_up(Writer *out, Markup *markup, const Batch *batch)
 {
-	static _Thread_local uint32_t *found; /* shared, since thousands of files may be open */
-	static _Thread_local size_t found_cap;
+	static thread_local uint32_t *found; /* shared, since thousands of files may be open */
+	static thread_local size_t found_cap;
 	Text rows = fx_rows(batch, 0, batch->nrows);
 
 	found = fx_grow(found, &found_cap, rows.len + FX_WORD, sizeof *found);

@@ -8,7 +8,7 @@ bool *
 fx_number_columns(Header header, const char *list)
 {
 	bool *numbers = fx_alloc(header.ncols, sizeof *numbers);
-	Columns listed = list ? fx_columns(header, list) : (Columns){ 0 };
+	Columns listed = list ? fx_columns(header, list) : (Columns){};
 
 	for (size_t i = 0; i < listed.count; i++)
 		numbers[listed.at[i]] = true;

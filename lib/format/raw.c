@@ -109,7 +109,7 @@ choose(Raw *raw)
 {
 	const Framer *framer = &raw->framer;
 
-	raw->chosen = NULL;
+	raw->chosen = nullptr;
 	raw->nchosen = framer->nrecords;
 	if (raw->begins.ptr || raw->matches)
 		raw->room = fx_grow(raw->room, &raw->room_cap, framer->nrecords, sizeof *raw->room);
@@ -192,7 +192,7 @@ fx_raw_convert(const Raw *raw, Buffer *buf)
 	}
 	for (size_t from = 0, to; from < raw->nchosen; from = to) {
 		for (to = from + 1;
-		     to < raw->nchosen && raw->chosen[to] == raw->chosen[to - 1] + 1;)
+		    to < raw->nchosen && raw->chosen[to] == raw->chosen[to - 1] + 1;)
 			to++;
 		fx_frame_convert(&raw->framer, raw->chosen[from], raw->chosen[to - 1] + 1, buf);
 	}

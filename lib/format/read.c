@@ -72,17 +72,17 @@ fx_open_format(const Member *member, const ReadOptions *options)
 	check_options(member, format, options);
 	switch (format) {
 	case FX_READ_FX:
-		return fx_clean(fx_stream_reader(member->source), options, NULL);
+		return fx_clean(fx_stream_reader(member->source), options, nullptr);
 	case FX_READ_LINES:
-		return fx_clean(fx_read_lines(member, options), options, NULL);
+		return fx_clean(fx_read_lines(member, options), options, nullptr);
 	case FX_READ_XML:
-		return fx_clean(fx_read_xml(member, options), options, NULL);
+		return fx_clean(fx_read_xml(member, options), options, nullptr);
 	case FX_READ_JSON:
-		return fx_clean(fx_read_json(member, options), options, NULL);
+		return fx_clean(fx_read_json(member, options), options, nullptr);
 	case FX_READ_JSONL:
-		return fx_clean(fx_read_jsonl(member, options), options, NULL);
+		return fx_clean(fx_read_jsonl(member, options), options, nullptr);
 	case FX_READ_XLSX:
-		return fx_clean(fx_read_xlsx(member, options), options, NULL);
+		return fx_clean(fx_read_xlsx(member, options), options, nullptr);
 	default:
 		return fx_read_delimited(member, options);
 	}

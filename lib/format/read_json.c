@@ -6,7 +6,7 @@
 
 enum { KEY_HINT = 32 };
 
-static _Noreturn void
+[[noreturn]] static void
 refuse(Json *json, size_t offset, const char *reason)
 {
 	fx_die(
@@ -50,7 +50,7 @@ feed_document(Parser *parser, Text piece, bool last)
 	fx_end_piece(&json->flat);
 	parser->backlog = json->nevents == nevents ? parser->backlog + piece.len : 0;
 	if (json->container->kind != ARRAY)
-		json->flat.between = NULL;
+		json->flat.between = nullptr;
 	if (!parser->ready && json->flat.model)
 		note_first_key(json);
 }
@@ -98,7 +98,7 @@ static void *
 guess_document(const Parser *parser, Text piece)
 {
 	const Flattener *real = (const Flattener *)parser;
-	Json *guess = fx_new_json(real->path, NULL, false);
+	Json *guess = fx_new_json(real->path, nullptr, false);
 	Flattener *flat = &guess->flat;
 
 	guess->container->member = fx_start_guess(flat, real);
@@ -112,11 +112,10 @@ guess_document(const Parser *parser, Text piece)
 }
 
 static Flattener *
-open_document(const Member *member, const ReadOptions *options, const char *row)
+open_document(const Member *member, const ReadOptions *, const char *row)
 {
 	Json *json = fx_new_json(member->source->name, row, false);
 
-	(void)options;
 	json->flat.parser =
 	    (Parser){ cut_document, feed_document, guess_document, fx_adopt_json, .line = 1 };
 	return &json->flat;

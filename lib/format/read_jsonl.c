@@ -33,13 +33,13 @@ try_line(Json *json, Text line)
 	if (line.len > json->flat.max_record)
 		fx_record_too_long(json->flat.path,
 		    fx_line_at(&json->flat.place, (size_t)(line.ptr - json->flat.place.piece.ptr)),
-		    NULL);
+		    nullptr);
 	if (flaw < line.len)
 		return fx_json_flaw_reason(line, flaw);
 	if (!parse_line(json, line))
 		return fx_json_error(json);
 	return is_one_value(json)
-	           ? NULL
+	           ? nullptr
 	           : "the line is not one whole JSON value; for a document, use -f json";
 }
 
@@ -62,7 +62,7 @@ read_line(Json *json, Text line, uint64_t number)
 	fx_forget_columns(&flat->outline, ncols);
 	flat->nrecords = nrecords;
 	flat->level = flat->levels;
-	flat->record = NULL;
+	flat->record = nullptr;
 	flat->original = FX_NONE;
 	flat->held.len = 0;
 	json->container = json->containers;
@@ -87,11 +87,10 @@ feed_lines(Parser *parser, Text piece, bool last)
 }
 
 static size_t
-cut_lines(const Parser *parser, Text held)
+cut_lines(const Parser *, Text held)
 {
 	const char *lf = memrchr(held.ptr, '\n', held.len);
 
-	(void)parser;
 	return lf ? (size_t)(lf + 1 - held.ptr) : 0;
 }
 
@@ -113,11 +112,10 @@ guess_lines(const Parser *parser, Text piece)
 }
 
 static Flattener *
-open_lines(const Member *member, const ReadOptions *options, const char *row)
+open_lines(const Member *member, const ReadOptions *, const char *row)
 {
 	Json *json = fx_new_json(member->source->name, row, true);
 
-	(void)options;
 	json->flat.parser =
 	    (Parser){ cut_lines, feed_lines, guess_lines, fx_adopt_json, .line = 1 };
 	return &json->flat;

@@ -58,7 +58,7 @@ fx_read_lines(const Member *member, const ReadOptions *options)
 	Lines *in = fx_alloc(1, sizeof *in);
 	Header header = fx_name_columns(member->source->name, &FX_TEXT("line"), 1, options);
 
-	in->reader = (Reader){ header, read_lines, line_origin, close_lines, { 0 } };
-	fx_raw_open(&in->raw, member->source, options, (Dialect){ 0 });
+	in->reader = (Reader){ header, read_lines, line_origin, close_lines, {} };
+	fx_raw_open(&in->raw, member->source, options, (Dialect){});
 	return &in->reader;
 }

@@ -11,7 +11,7 @@ named_sheet(const Workbook *book, const char *name)
 {
 	size_t sheet = fx_find_column(book->sheet_names, fx_text(name));
 	uint64_t position = fx_part_number(name);
-	Buffer names = { 0 };
+	Buffer names = {};
 
 	if (sheet != FX_NONE)
 		return sheet;
@@ -27,10 +27,10 @@ static size_t
 only_filled_sheet(const Workbook *book)
 {
 	size_t found = 0, count = 0;
-	Buffer names = { 0 };
+	Buffer names = {};
 
 	for (size_t sheet = 0; sheet < book->sheet_names.ncols && book->sheet_names.ncols > 1;
-	     sheet++)
+	    sheet++)
 		if (fx_sheet_is_filled(book, sheet)) {
 			fx_appendf(&names, "%s%s", count++ ? ", " : "",
 			    fx_show(book->sheet_names.names[sheet]));
@@ -85,7 +85,7 @@ stop_at_pattern(Table *table)
 {
 	Regex *until = fx_regex_option("--until", table->options->until, 0);
 	uint64_t first_record = table->first_line + !table->options->no_header;
-	Arena arena = { 0 };
+	Arena arena = {};
 
 	rewind_table(table);
 	for (ParkedRow row; next_row(table, &row); fx_arena_reset(&arena)) {
@@ -161,7 +161,7 @@ plan_replay(Table *table)
 {
 	Replay plan = { .path = table->path, .nids = FX_SHEET_COLUMNS, .absent = FX_TEXT("") };
 	size_t left, ncols;
-	Arena arena = { 0 };
+	Arena arena = {};
 	ParkedRow first;
 
 	find_columns(table, &plan, &left, &ncols);

@@ -69,7 +69,7 @@ check_entities(Xml *xml)
 
 	for (; (at = memchr(at, '&', (size_t)(end - at))) &&
 	       (stop = memchr(at, ';', (size_t)(end - at)));
-	     at = stop) {
+	    at = stop) {
 		char *name = fx_string((Text){ at + 1, (size_t)(stop - at - 1) });
 		bool known =
 		    *name == '#' || fx_exact_column(xml->entities, fx_text(name)) != FX_NONE;
@@ -135,12 +135,11 @@ on_text(void *state, const char *bytes, int len)
 }
 
 static void
-on_end(void *state, const char *name)
+on_end(void *state, [[maybe_unused]] const char *name)
 {
 	Xml *xml = state;
 	Flattener *flat = &xml->flat;
 
-	(void)name;
 	if (xml->expat.stopped || flat->level == flat->levels)
 		return;
 
@@ -154,9 +153,9 @@ on_end(void *state, const char *name)
 }
 
 static void
-on_declaration(void *state, const char *version, const char *encoding, int standalone)
+on_declaration(void *state, [[maybe_unused]] const char *version, const char *encoding,
+    [[maybe_unused]] int standalone)
 {
-	(void)version, (void)standalone;
 	((Xml *)state)->unusual |= encoding && strcasecmp(encoding, "UTF-8") != 0;
 }
 
@@ -174,24 +173,24 @@ on_foreign_dtd(void *state)
 }
 
 static void
-on_entity(void *state, const char *name, int is_parameter, const char *value, int len,
-    const char *base, const char *system_id, const char *public_id, const char *notation)
+on_entity(void *state, const char *name, [[maybe_unused]] int is_parameter,
+    [[maybe_unused]] const char *value, [[maybe_unused]] int len, [[maybe_unused]] const char *base,
+    [[maybe_unused]] const char *system_id, [[maybe_unused]] const char *public_id,
+    [[maybe_unused]] const char *notation)
 {
 	Xml *xml = state;
 
-	(void)is_parameter, (void)value, (void)len, (void)base;
-	(void)system_id, (void)public_id, (void)notation;
 	if (fx_add_column(&xml->entities, fx_text(name)) >= MOST_ENTITIES)
 		fx_stop_expat(&xml->expat, "more entities than the limit of %d", MOST_ENTITIES);
 }
 
 static int
-on_external_entity(XML_Parser parser, const char *context, const char *base, const char *system_id,
-    const char *public_id)
+on_external_entity(XML_Parser parser, [[maybe_unused]] const char *context,
+    [[maybe_unused]] const char *base, const char *system_id,
+    [[maybe_unused]] const char *public_id)
 {
 	Xml *xml = XML_GetUserData(parser);
 
-	(void)context, (void)base, (void)public_id;
 	fx_stop_expat(&xml->expat, "it takes text from %s, and an external entity is never opened",
 	    fx_show(fx_text(system_id)));
 	return XML_STATUS_ERROR;
@@ -199,12 +198,11 @@ on_external_entity(XML_Parser parser, const char *context, const char *base, con
 
 /* Expat can use any encoding that has one byte for each character, given the table. */
 static int
-on_other_encoding(void *state, const char *name, XML_Encoding *table)
+on_other_encoding([[maybe_unused]] void *state, const char *name, XML_Encoding *table)
 {
 	iconv_t decoder = iconv_open("WCHAR_T", name);
 	bool single = true;
 
-	(void)state;
 	if ((intptr_t)decoder == -1)
 		return XML_STATUS_ERROR;
 	for (size_t code = 0; code < FX_COUNT(table->map); code++) {
@@ -214,7 +212,7 @@ on_other_encoding(void *state, const char *name, XML_Encoding *table)
 
 		if (iconv(decoder, &from, &left, &to, &room) == (size_t)-1 && errno == EINVAL)
 			single = false;
-		iconv(decoder, NULL, NULL, &to, &room);
+		iconv(decoder, nullptr, nullptr, &to, &room);
 		table->map[code] = character;
 	}
 	iconv_close(decoder);
@@ -247,7 +245,7 @@ feed(Parser *parser, Text piece, bool last)
 		    flat->path, xml->backlog_line, "a tag or comment may not be closed");
 	fx_end_piece(flat);
 	if (flat->level == flat->levels) /* nothing may follow the root */
-		flat->between = NULL;
+		flat->between = nullptr;
 	if (!parser->ready)
 		parser->ready = flat->model && flat->model->depth > 1 && !xml->unusual;
 }
@@ -287,7 +285,7 @@ static void *
 guess(const Parser *parser, Text piece)
 {
 	const Flattener *real = (const Flattener *)parser;
-	Xml *xml = new_xml(real->path, NULL, "UTF-8");
+	Xml *xml = new_xml(real->path, nullptr, "UTF-8");
 	Flattener *flat = &xml->flat;
 
 	xml->wrappers = 1;
@@ -299,7 +297,7 @@ guess(const Parser *parser, Text piece)
 		return xml;
 	}
 	close_xml(flat);
-	return NULL;
+	return nullptr;
 }
 
 static bool
@@ -315,7 +313,7 @@ static Flattener *
 open_xml(const Member *member, const ReadOptions *options, const char *row)
 {
 	/* After --encoding the text is UTF-8, whatever it declares. */
-	Xml *xml = new_xml(member->source->name, row, options->input.encoding ? "UTF-8" : NULL);
+	Xml *xml = new_xml(member->source->name, row, options->input.encoding ? "UTF-8" : nullptr);
 	XML_Parser parser = xml->expat.parser;
 
 	xml->flat.parser = (Parser){ cut, feed, guess, adopt, .line = 1 };
@@ -326,7 +324,7 @@ open_xml(const Member *member, const ReadOptions *options, const char *row)
 	XML_SetEntityDeclHandler(parser, on_entity);
 	XML_SetSkippedEntityHandler(parser, on_undefined_entity);
 	XML_SetExternalEntityRefHandler(parser, on_external_entity);
-	XML_SetUnknownEncodingHandler(parser, on_other_encoding, NULL);
+	XML_SetUnknownEncodingHandler(parser, on_other_encoding, nullptr);
 	return &xml->flat;
 }
 

@@ -66,7 +66,7 @@ turn_to(Scatter *scatter, Target *target)
 	if (scatter->latest && scatter->latest != target) {
 		fx_flush(&scatter->latest->writer);
 		target->writer.buf = scatter->latest->writer.buf;
-		scatter->latest->writer.buf = (Buffer){ 0 };
+		scatter->latest->writer.buf = (Buffer){};
 	}
 	scatter->latest = target;
 	if (!target->encoder) {
@@ -92,7 +92,7 @@ fx_scatter(Header header, Columns columns, const char *path, OpenEncoder *open,
 	if (path)
 		scatter->template = fx_template(path, header);
 	if (path && scatter->template.columns.count == 0)
-		fx_expand_template(&scatter->template, NULL, 0, &scatter->path);
+		fx_expand_template(&scatter->template, nullptr, 0, &scatter->path);
 	if (scatter->template.columns.count == 0)
 		turn_to(scatter, add_target(scatter, scatter->path.ptr));
 	return scatter;
@@ -114,7 +114,7 @@ encode_waiting(Scatter *scatter, Target *target)
 		return;
 
 	Batch batch = fx_batch_of(
-	    &scatter->waiting_index, fx_contents(&target->waiting), scatter->header.ncols, NULL);
+	    &scatter->waiting_index, fx_contents(&target->waiting), scatter->header.ncols, nullptr);
 	encode(scatter, target, &batch);
 	target->waiting.len = 0;
 }
@@ -127,7 +127,7 @@ encode_all_waiting(Scatter *scatter)
 
 		encode_waiting(scatter, target);
 		free(target->waiting.ptr);
-		target->waiting = (Buffer){ 0 };
+		target->waiting = (Buffer){};
 	}
 	scatter->waiting_bytes = 0;
 }
@@ -146,7 +146,7 @@ find_targets(Scatter *scatter, const Batch *batch)
 		fx_expand_template(&scatter->template, batch, row, &scatter->path);
 
 		Target **target =
-		    fx_table_add(&scatter->by_path, fx_contents(&scatter->path), NULL);
+		    fx_table_add(&scatter->by_path, fx_contents(&scatter->path), nullptr);
 		if (!*target)
 			*target = add_target(scatter, scatter->path.ptr);
 		*(Target **)lookup->values[row] = *target;
@@ -233,7 +233,7 @@ fx_scatter_commit(Scatter *scatter)
 void
 fx_scatter_list(const Scatter *scatter)
 {
-	Header header = { 0 };
+	Header header = {};
 
 	fx_add_column(&header, FX_TEXT("path"));
 	fx_add_column(&header, FX_TEXT("rows"));

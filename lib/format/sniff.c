@@ -52,7 +52,7 @@ static bool
 lacks_padding(const Framer *framer, size_t record)
 {
 	for (size_t at = framer->starts[record];
-	     (at = fx_frame_separator(framer, record, at)) != FX_NONE;) {
+	    (at = fx_frame_separator(framer, record, at)) != FX_NONE;) {
 		char next = framer->bytes[++at];
 
 		if (next != ' ' && next != '\n' && next != '\r' && next != framer->dialect.quote)
@@ -98,7 +98,7 @@ static void
 read_rows(Trial *trial, Sample sample, Dialect dialect, bool headless)
 {
 	Framer framer = fx_framer(&sample.source, dialect);
-	Buffer row = { 0 };
+	Buffer row = {};
 
 	*trial = (Trial){ .dialect = dialect, .headless = headless, .wants_more = true };
 	framer.line = sample.line;
@@ -186,11 +186,11 @@ first_line(Text text)
 static void
 find_separator(Trial *best, Sample sample, Text where, const ReadOptions *options)
 {
-	const char *rival = NULL;
+	const char *rival = nullptr;
 	bool wants_more = false;
 	Trial trial;
 
-	*best = (Trial){ 0 };
+	*best = (Trial){};
 	for (const char *separator = separators; *separator; separator++) {
 		if (!memchr(where.ptr, *separator, where.len))
 			continue;
@@ -201,7 +201,7 @@ find_separator(Trial *best, Sample sample, Text where, const ReadOptions *option
 		if (order > 0)
 			*best = trial;
 		if (order >= 0)
-			rival = order == 0 && splits(best) ? separator : NULL;
+			rival = order == 0 && splits(best) ? separator : nullptr;
 	}
 	best->wants_more = wants_more;
 	if (rival && (sample.last_word || !wants_more))

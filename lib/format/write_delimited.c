@@ -113,7 +113,7 @@ next_doubtful_row(const Delimited *csv, const Batch *batch, size_t row, size_t t
 	const size_t ncols = batch->ncols, echo_len = csv->echo.len;
 
 	for (const uint32_t *starts = batch->starts + row * ncols; row < to;
-	     row++, starts += ncols) {
+	    row++, starts += ncols) {
 		const char *record = batch->bytes + *starts;
 		size_t len = starts[ncols] - *starts;
 		uint8_t initial = (uint8_t)*record;
@@ -130,8 +130,8 @@ next_doubtful_row(const Delimited *csv, const Batch *batch, size_t row, size_t t
 static const uint32_t *
 find_special(const Delimited *csv, Text rows)
 {
-	static _Thread_local uint32_t *found;
-	static _Thread_local size_t found_cap;
+	static thread_local uint32_t *found;
+	static thread_local size_t found_cap;
 
 	found = fx_grow(found, &found_cap, rows.len + FX_WORD + 1, sizeof *found);
 	found[fx_scanner()->find(rows, csv->special, found)] = UINT32_MAX;
@@ -261,12 +261,12 @@ finish(Encoder *encoder)
 static void
 put_header(Delimited *csv, Header header)
 {
-	Buffer line = { 0 };
-	Index index = { 0 };
+	Buffer line = {};
+	Index index = {};
 
 	fx_put_header(&line, header);
 
-	Batch names = fx_batch_of(&index, fx_contents(&line), header.ncols, NULL);
+	Batch names = fx_batch_of(&index, fx_contents(&line), header.ncols, nullptr);
 	put_row(csv, &names, 0);
 	csv->echo = fx_header_echo(header);
 	fx_free_index(&index);

@@ -21,11 +21,10 @@ finish(Encoder *encoder)
 }
 
 Encoder *
-fx_write_fx(Writer *out, Header header, const WriteOptions *options)
+fx_write_fx(Writer *out, Header header, const WriteOptions *)
 {
 	Stream *stream = fx_alloc(1, sizeof *stream);
 
-	(void)options;
 	*stream = (Stream){ { put_batch, finish }, out };
 	if (out == fx_stdout())
 		fx_stream_out(header);

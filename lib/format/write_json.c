@@ -52,7 +52,7 @@ append_string(Buffer *buf, Text value)
 static void
 add_member(Markup *markup, Text name, bool number, Text null_spelling)
 {
-	Buffer key = { 0 }, null = { 0 };
+	Buffer key = {}, null = {};
 	Text quote = number ? FX_TEXT("") : FX_TEXT("\"");
 
 	append_string(&key, name);

@@ -42,7 +42,7 @@ typedef struct {
 	bool begun;
 } Xlsx;
 
-#define OWNER(sink, member) ((Xlsx *)((char *)(sink)-offsetof(Xlsx, member)))
+#define OWNER(sink, member) ((Xlsx *)((char *)(sink) - offsetof(Xlsx, member)))
 #define PUT(to, literal) ((char *)mempcpy(to, literal, sizeof(literal) - 1))
 
 static void
@@ -190,7 +190,7 @@ put_number(Xlsx *xlsx, size_t col, Text spelling, size_t style)
 static void
 put_as_number(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 {
-	Buffer spelling = { 0 };
+	Buffer spelling = {};
 	Numeral number;
 
 	fx_append_number(&spelling, xlsx->header, batch, row, col);
@@ -345,7 +345,7 @@ finish(Encoder *encoder)
 	Xlsx *xlsx = (Xlsx *)encoder;
 
 	if (!xlsx->begun)
-		begin_sheet(xlsx, &(Batch){ 0 });
+		begin_sheet(xlsx, &(Batch){});
 	fx_append(&xlsx->xml.buf, FX_TEXT("</sheetData></worksheet>"));
 	fx_flush(&xlsx->xml);
 	xlsx->zip->finish(xlsx->zip);

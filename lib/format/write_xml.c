@@ -59,7 +59,7 @@ name_takes(Text character, bool first)
 static char *
 element_name(Text wanted)
 {
-	Buffer name = { 0 };
+	Buffer name = {};
 
 	for (size_t at = 0, end; at < wanted.len; at = end) {
 		for (end = at + 1; end < wanted.len && (wanted.ptr[end] & 0xC0) == 0x80;)
@@ -147,7 +147,7 @@ plan_row(Element *row, Header header, const WriteOptions *options, Arena *arena)
 		nest(row, leaves, header, options->nests[i], arena);
 	for (Element *wrapper; (wrapper = row->first);) {
 		row->first = wrapper->next;
-		wrapper->next = row->last = NULL;
+		wrapper->next = row->last = nullptr;
 		wrapper->placed = false;
 	}
 	for (size_t col = 0; col < header.ncols; col++) {
@@ -162,7 +162,7 @@ plan_row(Element *row, Header header, const WriteOptions *options, Arena *arena)
 static void
 add_column(Xml *xml, size_t col, Text open, Text close)
 {
-	Buffer null = { 0 };
+	Buffer null = {};
 
 	if (xml->options->null.ptr) {
 		fx_append(&null, open);
@@ -181,7 +181,7 @@ add_element(Xml *xml, const Element *element, Header *siblings)
 	size_t unique = fx_add_column(siblings, fx_text(name));
 	char *open = fx_format("<%s>", siblings->names[unique].ptr);
 	char *close = fx_format("</%s>", siblings->names[unique].ptr);
-	Header children = { 0 };
+	Header children = {};
 
 	if (element->col != FX_NONE) {
 		add_column(xml, element->col, fx_text(open), fx_text(close));
@@ -246,8 +246,8 @@ refuse_forbidden(const Xml *xml, const Batch *batch)
 static void
 put_rows(Encoder *encoder, const Batch *batch)
 {
-	static _Thread_local Buffer moved; /* shared, since thousands of files may be open */
-	static _Thread_local Index index;
+	static thread_local Buffer moved; /* shared, since thousands of files may be open */
+	static thread_local Index index;
 	Xml *xml = (Xml *)encoder;
 	Batch ordered = *batch;
 
@@ -276,8 +276,8 @@ fx_write_xml(Writer *out, Header header, const WriteOptions *options)
 {
 	Xml *xml = fx_alloc(1, sizeof *xml);
 	Element row = { .name = fx_text(options->row ? options->row : "row"), .col = FX_NONE };
-	Header siblings = { 0 };
-	Arena plan = { 0 };
+	Header siblings = {};
+	Arena plan = {};
 
 	*xml = (Xml){ .encoder = { .put = put_rows, .finish = finish },
 		.out = out,

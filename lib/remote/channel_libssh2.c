@@ -77,7 +77,7 @@ static int
 connect_to(Session *session, const struct addrinfo *address)
 {
 	int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), error;
-	Channel trial = { 0 };
+	Channel trial = {};
 
 	if (fd < 0)
 		return errno;
@@ -163,12 +163,11 @@ static LIBSSH2_RECV_FUNC(receive_some)
 }
 
 static void
-note_farewell(LIBSSH2_SESSION *ssh, int reason, const char *message, int len, const char *language,
-    int language_len, void **abstract)
+note_farewell(LIBSSH2_SESSION *, int reason, const char *message, int len,
+    [[maybe_unused]] const char *language, [[maybe_unused]] int language_len, void **abstract)
 {
 	Session *session = *abstract;
 
-	(void)ssh, (void)language, (void)language_len;
 	session->dismissed = reason != SSH_DISCONNECT_TOO_MANY_CONNECTIONS &&
 	                     reason != SSH_DISCONNECT_CONNECTION_LOST;
 	fx_channel_break(&session->channel, "the server ended the connection: %.*s",
@@ -189,7 +188,7 @@ break_with_last_error(Session *session, const char *what)
 	char *message;
 
 	fx_check_connection(
-	    session, fx_ssh2.libssh2_session_last_error(session->ssh, &message, NULL, 0));
+	    session, fx_ssh2.libssh2_session_last_error(session->ssh, &message, nullptr, 0));
 	fx_channel_break(&session->channel, "%s: %s", what, message);
 }
 
@@ -234,11 +233,10 @@ session_receive(Channel *channel, char *to, size_t room)
  * But the server's keepalives do not put off the timeout.
  */
 static void
-session_wait(Channel *channel, bool sending)
+session_wait(Channel *channel, [[maybe_unused]] bool sending)
 {
 	Session *session = (Session *)channel;
 
-	(void)sending;
 	if (session->idle_since == 0)
 		session->idle_since = fx_seconds();
 	if (!session->heard)
@@ -279,9 +277,9 @@ is_among(const char *name, const char **supported, int count)
 static bool
 prefer(Session *session, int method, char *algorithms)
 {
-	const char **supported = NULL;
+	const char **supported = nullptr;
 	int count = fx_ssh2.libssh2_session_supported_algs(session->ssh, method, &supported);
-	Buffer shared = { 0 };
+	Buffer shared = {};
 
 	for (char *rest = algorithms, *name; (name = strsep(&rest, ","));)
 		if (is_among(name, supported, count))
@@ -316,7 +314,7 @@ static Session *
 new_session(Host *host)
 {
 	Session *session = fx_alloc(1, sizeof *session);
-	LIBSSH2_SESSION *ssh = fx_ssh2.libssh2_session_init_ex(NULL, NULL, NULL, session);
+	LIBSSH2_SESSION *ssh = fx_ssh2.libssh2_session_init_ex(nullptr, nullptr, nullptr, session);
 
 	if (!ssh)
 		fx_die("out of memory");
@@ -336,12 +334,12 @@ new_session(Host *host)
 static bool
 shake_hands(Session *session)
 {
-	Text key = { 0 };
+	Text key = {};
 
 	if (fx_check_connection(
 	        session, fx_ssh2.libssh2_session_handshake(session->ssh, session->socket)) != 0)
 		return fx_channel_broken(&session->channel) && !session->dismissed;
-	key.ptr = fx_ssh2.libssh2_session_hostkey(session->ssh, &key.len, NULL);
+	key.ptr = fx_ssh2.libssh2_session_hostkey(session->ssh, &key.len, nullptr);
 	if (!key.ptr)
 		return false;
 
@@ -360,7 +358,7 @@ start_subsystem(Session *session)
 	           name = FX_TEXT("sftp");
 
 	session->subsystem = fx_ssh2.libssh2_channel_open_ex(session->ssh, kind.ptr,
-	    (unsigned)kind.len, RECEIVE_WINDOW, LIBSSH2_CHANNEL_PACKET_DEFAULT, NULL, 0);
+	    (unsigned)kind.len, RECEIVE_WINDOW, LIBSSH2_CHANNEL_PACKET_DEFAULT, nullptr, 0);
 	if (!session->subsystem ||
 	    fx_ssh2.libssh2_channel_handle_extended_data2(
 	        session->subsystem, LIBSSH2_CHANNEL_EXTENDED_DATA_IGNORE) != 0 ||
@@ -391,12 +389,12 @@ Channel *
 fx_libssh2_channel(Host *host)
 {
 	if (config_is_beyond_libssh2(host))
-		return NULL;
+		return nullptr;
 	load_libssh2();
 
 	Session *session = new_session(host);
 	if (establish(session))
 		return &session->channel;
 	session_close(&session->channel);
-	return NULL;
+	return nullptr;
 }

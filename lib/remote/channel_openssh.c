@@ -65,7 +65,7 @@ refuse_if_lasting(Host *host, const char *said)
 static bool
 is_running(Child *child)
 {
-	if (child->pid > 0 && waitpid(child->pid, NULL, WNOHANG) != 0)
+	if (child->pid > 0 && waitpid(child->pid, nullptr, WNOHANG) != 0)
 		child->pid = 0;
 	return child->pid > 0;
 }
@@ -76,7 +76,7 @@ stop(Child *child, int signal_number)
 	if (!is_running(child))
 		return;
 	kill(child->pid, signal_number);
-	while (waitpid(child->pid, NULL, 0) < 0 && errno == EINTR)
+	while (waitpid(child->pid, nullptr, 0) < 0 && errno == EINTR)
 		continue;
 }
 
@@ -185,7 +185,7 @@ make_environment(const Child *child)
 {
 	Host *host = child->host;
 	const char *alias = fx_setting(host, "hostkeyalias");
-	Words environment = { 0 };
+	Words environment = {};
 
 	if (child->askpass >= 0) {
 		fx_add_word(&environment,

@@ -38,21 +38,21 @@ fx_next_setting(Host *host, const char *key, size_t *at)
 		if (strncmp(line, key, len) == 0 && line[len] == ' ')
 			return line + len + 1;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const char *
 fx_setting(Host *host, const char *key)
 {
-	const char *value = fx_next_setting(host, key, &(size_t){ 0 });
+	const char *value = fx_next_setting(host, key, &(size_t){});
 
-	return value && strcmp(value, "none") != 0 ? value : NULL;
+	return value && strcmp(value, "none") != 0 ? value : nullptr;
 }
 
 bool
 fx_setting_is(Host *host, const char *key, const char *value)
 {
-	const char *found = fx_next_setting(host, key, &(size_t){ 0 });
+	const char *found = fx_next_setting(host, key, &(size_t){});
 
 	return found && strcmp(found, value) == 0;
 }
@@ -67,9 +67,9 @@ token_value(Host *host, char token)
 	case '%':
 		return "%";
 	case 'd':
-		return account ? account->pw_dir : NULL;
+		return account ? account->pw_dir : nullptr;
 	case 'u':
-		return account ? account->pw_name : NULL;
+		return account ? account->pw_name : nullptr;
 	case 'h':
 		return fx_setting(host, "hostname");
 	case 'n':
@@ -79,25 +79,25 @@ token_value(Host *host, char token)
 	case 'r':
 		return fx_setting(host, "user");
 	default:
-		return NULL;
+		return nullptr;
 	}
 }
 
 char *
 fx_expand_path(Host *host, const char *path)
 {
-	Buffer expanded = { 0 };
+	Buffer expanded = {};
 
 	for (const char *at = path; *at; at++) {
 		const char *value = (char[]){ *at, '\0' };
 
 		if (at == path && *at == '~')
-			value = at[1] == '/' ? token_value(host, 'd') : NULL;
+			value = at[1] == '/' ? token_value(host, 'd') : nullptr;
 		else if (*at == '%')
 			value = token_value(host, *++at);
 		if (!value || *at == '$') {
 			free(expanded.ptr);
-			return NULL;
+			return nullptr;
 		}
 		fx_appendf(&expanded, "%s", value);
 	}
@@ -118,7 +118,7 @@ fx_algorithms(Host *host, const char *key)
 {
 	const char *configured = fx_setting(host, key);
 	char *names = fx_format("%s", configured ? configured : "none"), *rest = names;
-	Buffer modern = { 0 };
+	Buffer modern = {};
 
 	for (char *name; (name = strsep(&rest, ","));)
 		if (is_modern(name))

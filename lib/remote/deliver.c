@@ -112,7 +112,7 @@ fill(void *context, size_t i, Sink *to, const bool *futile)
 		    delivery->parcels->at[i].path);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_onto_itself(const Parcel *parcel)
 {
 	fx_die("%s: it is its own destination", parcel->path);

@@ -95,7 +95,7 @@ close_all(Downloads *all)
 		return;
 	rewind_asking(all);
 	for (size_t i = 0; i < FX_SFTP_OPEN_FILES; i++)
-		fx_sftp_close(all->sftp, NULL, &all->opened[i].handle);
+		fx_sftp_close(all->sftp, nullptr, &all->opened[i].handle);
 }
 
 static void
@@ -111,13 +111,13 @@ restart(Downloads *all, Cursor at)
 static void
 recover(Downloads *all, const Answer *failed)
 {
-	if (!fx_retry(
-	        fx_answer_problem(all->files[all->giving.file].place, failed, NULL), &all->retries))
+	if (!fx_retry(fx_answer_problem(all->files[all->giving.file].place, failed, nullptr),
+	        &all->retries))
 		fx_die("%s", fx_remote_problem());
 	restart(all, all->giving);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 changed(const Downloads *all)
 {
 	fx_die("%s: it changed while it was being read", all->url);
@@ -162,7 +162,7 @@ finish_file(Downloads *all, Opened *open)
 		changed(all);
 	drop_chunk(all);
 	fx_clear_answer(&open->at_end);
-	fx_sftp_close(all->sftp, NULL, &open->handle);
+	fx_sftp_close(all->sftp, nullptr, &open->handle);
 	all->given_all = true;
 }
 

@@ -9,7 +9,7 @@
 
 #include "remote/channel.h"
 
-/* A list of strings that it owns, with a NULL after the last. Start with { 0 }. */
+/* A list of strings that it owns, with a NULL after the last. Start with {}. */
 typedef struct {
 	char **at;
 	size_t count, cap;
@@ -67,8 +67,8 @@ typedef enum { FX_HOST_KNOWN, FX_HOST_UNKNOWN, FX_HOST_CHANGED, FX_HOST_REVOKED 
 void fx_read_known_keys(Host *);
 char *fx_host_key_algorithms(Host *); /* those of the known keys first */
 HostVerdict fx_judge_host_key(const Host *, Text blob);
-_Noreturn void fx_refuse_host(Host *, HostVerdict);
-_Noreturn void fx_refuse_login(Host *, const char *detail);
+[[noreturn]] void fx_refuse_host(Host *, HostVerdict);
+[[noreturn]] void fx_refuse_login(Host *, const char *detail);
 
 /* Each gives a channel, which a passing fault leaves broken. NULL: libssh2 lacks what is needed. */
 Channel *fx_libssh2_channel(Host *);

@@ -8,13 +8,13 @@
 #include "file/settle.h"
 #include "remote/server.h"
 
-enum { QUIET_WAIT_SECONDS = 10 };
+constexpr double QUIET_WAIT_SECONDS = 10;
 
 Intake
 fx_intake(const char *path)
 {
 	return (Intake){ path, .claim.fd = -1,
-		.file.place = fx_is_url(path) ? fx_parse_url(path) : (Place){ 0 } };
+		.file.place = fx_is_url(path) ? fx_parse_url(path) : (Place){} };
 }
 
 void
@@ -105,7 +105,7 @@ fx_share_intake(const Intake *intake)
 void
 fx_check_folder_for(const char *path, Server *server, const char *option, const char *folder)
 {
-	Place place = fx_is_url(folder) ? fx_parse_url(folder) : (Place){ 0 };
+	Place place = fx_is_url(folder) ? fx_parse_url(folder) : (Place){};
 
 	free(place.path);
 	if (!server && place.server)
@@ -145,9 +145,9 @@ fx_check_intake_outside(const Intake *intake, const char *folder)
 bool
 fx_put_remote_away(const RemoteFile *files, size_t count, const char *folder)
 {
-	Place place = folder ? folder_beside(files, folder) : (Place){ 0 };
+	Place place = folder ? folder_beside(files, folder) : (Place){};
 
-	return report(fx_remote_put_away(files, count, folder ? &place : NULL), place);
+	return report(fx_remote_put_away(files, count, folder ? &place : nullptr), place);
 }
 
 bool

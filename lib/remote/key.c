@@ -14,11 +14,11 @@ decode_base64(const char *text)
 {
 	static const char digits[] =
 	    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-	Buffer bytes = { 0 };
+	Buffer bytes = {};
 	unsigned bits = 0, nbits = 0;
 
 	for (const char *digit; *(text += strspn(text, "\r\n")) && (digit = strchr(digits, *text));
-	     text++) {
+	    text++) {
 		bits = (bits & 0xFF) << 6 | (unsigned)(digit - digits);
 		nbits += 6;
 		if (nbits >= 8) {
@@ -50,7 +50,7 @@ fx_key_of_line(const char *line)
 static char *
 read_key_file(const char *path, const char *suffix)
 {
-	char *name = fx_format("%s%s", path, suffix), *text = NULL;
+	char *name = fx_format("%s%s", path, suffix), *text = nullptr;
 	FILE *file = fopen(name, "re");
 
 	if (file) {

@@ -25,7 +25,7 @@ next_path(const char **list)
 	const char *start = *list;
 
 	if (!start || !*start)
-		return NULL;
+		return nullptr;
 	for (const char *end = start;; end++) {
 		end = strchrnul(end, ' ');
 
@@ -67,7 +67,7 @@ add_known_key(Host *host, const char *line)
 static void
 search_file(Host *host, const char *path, const char *name)
 {
-	Words command = { 0 }, lines = { 0 };
+	Words command = {}, lines = {};
 	char *complaint;
 
 	fx_add_word(&command, fx_format("ssh-keygen"));
@@ -121,7 +121,7 @@ char *
 fx_host_key_algorithms(Host *host)
 {
 	char *names = fx_algorithms(host, "hostkeyalgorithms"), *rest = names;
-	Buffer first = { 0 }, last = { 0 };
+	Buffer first = {}, last = {};
 
 	for (char *name; (name = strsep(&rest, ","));)
 		if (is_expected(host, name))

@@ -50,7 +50,7 @@ try_stat(Sftp *sftp, RemoteFile *files, size_t count)
 			continue;
 		files[i].kind = FX_REMOTE_NOTHING;
 		if (result == FX_REMOTE_OK || (result == FX_REMOTE_ABSENT && status != SFTP_ABSENT))
-			result = fx_answer_problem(files[i].place, &answers[i], NULL);
+			result = fx_answer_problem(files[i].place, &answers[i], nullptr);
 	}
 	fx_free_answers(answers, count);
 	return result;
@@ -142,7 +142,7 @@ take_page(Walk *walk, Folder *folder, const Answer *page)
 	if (page->status == SFTP_END || (page->status == SFTP_OK && page->len == 0))
 		folder->open = false;
 	else if (page->status == SFTP_LOST || (page->status != SFTP_OK && folder->open))
-		walk->result = fx_answer_problem(folder->place, page, NULL);
+		walk->result = fx_answer_problem(folder->place, page, nullptr);
 	while (page->status == SFTP_OK && walk->result == FX_REMOTE_OK &&
 	       fx_sftp_next_name(&names, &name, &attributes))
 		add_entry(walk, folder->place, name, attributes);
@@ -194,13 +194,13 @@ read_folders(Walk *walk, char **paths, size_t count, bool are_subfolders)
 		folders[n].open = status == SFTP_OK;
 		if (status != SFTP_OK && !(status == SFTP_ABSENT && are_subfolders))
 			walk->result =
-			    fx_answer_problem(folders[n].place, &folders[n].handle, NULL);
+			    fx_answer_problem(folders[n].place, &folders[n].handle, nullptr);
 	}
 	for (size_t npages = 2;
-	     walk->result == FX_REMOTE_OK && read_pages(walk, folders, n, npages);)
+	    walk->result == FX_REMOTE_OK && read_pages(walk, folders, n, npages);)
 		npages = fx_min(npages * 4, MOST_PAGES);
 	for (size_t i = 0; i < count; i++)
-		fx_sftp_close(walk->sftp, NULL, &folders[i].handle);
+		fx_sftp_close(walk->sftp, nullptr, &folders[i].handle);
 	free(folders);
 	return n;
 }
@@ -222,7 +222,7 @@ follow_links(Sftp *sftp, RemoteFile *files, size_t count)
 		if (fx_sftp_await(sftp, &answers[i]) == SFTP_OK)
 			files[i] = fx_remote_file(files[i].place, answers[i].attributes);
 		else if (answers[i].status == SFTP_LOST)
-			result = fx_answer_problem(files[i].place, &answers[i], NULL);
+			result = fx_answer_problem(files[i].place, &answers[i], nullptr);
 	}
 	fx_free_answers(answers, count);
 	return result;
@@ -246,7 +246,7 @@ try_list(RemoteListing *listing, Place top, bool (*descend)(const char *))
 	for (int depth = 0; walk.deeper.count > 0; depth++) {
 		Words level = walk.deeper;
 
-		walk.deeper = (Words){ 0 };
+		walk.deeper = (Words){};
 		if (depth > FX_MAX_DEPTH)
 			walk.result =
 			    fx_refused(top, "its folders nest past the limit of %d", FX_MAX_DEPTH);
@@ -280,5 +280,5 @@ fx_free_remote_listing(RemoteListing *listing)
 {
 	shorten_listing(listing, 0);
 	free(listing->files);
-	*listing = (RemoteListing){ 0 };
+	*listing = (RemoteListing){};
 }

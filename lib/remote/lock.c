@@ -70,10 +70,10 @@ fx_remote_lock(Place place)
 	const char *inherited = getenv("FX_CLAIM");
 	uint64_t offset = offset_of(place);
 
-	if (futimens(lock_file(), NULL) < 0) /* so that it is not cleared away as old */
+	if (futimens(lock_file(), nullptr) < 0) /* so that it is not cleared away as old */
 		fx_die_errno("%s", lock_path);
 	return set_lock(F_SETLK, F_WRLCK, offset) ||
-	       (inherited && strtoull(inherited, NULL, 10) == offset);
+	       (inherited && strtoull(inherited, nullptr, 10) == offset);
 }
 
 void

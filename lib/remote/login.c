@@ -62,7 +62,7 @@ static void
 try_agent_keys(Login *login, LIBSSH2_AGENT *agent)
 {
 	bool only_configured = fx_setting_is(login->host, "identitiesonly", "yes");
-	struct libssh2_agent_publickey *key = NULL;
+	struct libssh2_agent_publickey *key = nullptr;
 
 	while (!finished(login) && fx_ssh2.libssh2_agent_get_identity(agent, &key, key) == 0) {
 		Text blob = { (const char *)key->blob, key->blob_len };
@@ -80,7 +80,7 @@ try_agent_keys(Login *login, LIBSSH2_AGENT *agent)
 static void
 try_agent(Login *login)
 {
-	const char *path = fx_next_setting(login->host, "identityagent", &(size_t){ 0 });
+	const char *path = fx_next_setting(login->host, "identityagent", &(size_t){});
 
 	if (!path || strcmp(path, "SSH_AUTH_SOCK") == 0)
 		path = "$SSH_AUTH_SOCK";
@@ -125,7 +125,7 @@ offer_key_file(Login *login, const char *path, const char *passphrase)
 {
 	return fx_check_connection(login->session,
 	           fx_ssh2.libssh2_userauth_publickey_fromfile_ex(login->session->ssh, login->user,
-	               login->user_len, NULL, path, passphrase)) != LIBSSH2_ERROR_FILE;
+	               login->user_len, nullptr, path, passphrase)) != LIBSSH2_ERROR_FILE;
 }
 
 /* A passphrase that does not work may be right for a cipher that libssh2 lacks: OpenSSH will tell.
@@ -169,7 +169,7 @@ try_keys(Login *login)
 		return;
 	try_agent(login);
 	for (const char *file;
-	     !finished(login) && (file = fx_next_setting(login->host, "identityfile", &at));)
+	    !finished(login) && (file = fx_next_setting(login->host, "identityfile", &at));)
 		try_key_file(login, file);
 }
 
@@ -184,7 +184,7 @@ static LIBSSH2_USERAUTH_KBDINT_RESPONSE_FUNC(answer_prompts)
 
 		if (!prompts[i].echo && session->password) {
 			answer = fx_text(session->password);
-			session->password = NULL;
+			session->password = nullptr;
 		}
 		responses[i].text = fx_string(answer);
 		responses[i].length = (unsigned)answer.len;
@@ -208,7 +208,7 @@ try_password(Login *login, bool by_prompts)
 	else if (password)
 		fx_check_connection(
 		    session, fx_ssh2.libssh2_userauth_password_ex(session->ssh, login->user,
-		                 login->user_len, password, (unsigned)strlen(password), NULL));
+		                 login->user_len, password, (unsigned)strlen(password), nullptr));
 }
 
 static bool
@@ -254,7 +254,7 @@ try_other_methods(Login *login)
 bool
 fx_log_in(Session *session)
 {
-	const char *user = fx_next_setting(session->host, "user", &(size_t){ 0 });
+	const char *user = fx_next_setting(session->host, "user", &(size_t){});
 	Login login = { session, session->host, user, .user_len = (unsigned)strlen(user) };
 
 	try_keys(&login);

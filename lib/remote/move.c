@@ -27,7 +27,7 @@ fx_remote_make_folders(Place folder)
 	Sftp *sftp = &folder.server->sftp;
 	Place parent = { folder.server, fx_remote_parent(folder.path) };
 	RemoteResult result = FX_REMOTE_OK;
-	Answer seen = { 0 }, made = { 0 };
+	Answer seen = {}, made = {};
 
 	if (fx_sftp_ask(sftp, &seen, SFTP_STAT, folder.path) == SFTP_ABSENT &&
 	    strcmp(parent.path, folder.path) != 0) {
@@ -37,7 +37,7 @@ fx_remote_make_folders(Place folder)
 		    fx_sftp_ask(sftp, &seen, SFTP_STAT, folder.path) != SFTP_OK)
 			result = fx_answer_problem(folder, &made, "make the folder");
 	} else if (seen.status == SFTP_LOST) {
-		result = fx_answer_problem(folder, &seen, NULL);
+		result = fx_answer_problem(folder, &seen, nullptr);
 	}
 	fx_clear_answer(&seen);
 	fx_clear_answer(&made);
@@ -48,7 +48,7 @@ fx_remote_make_folders(Place folder)
 char *
 fx_remote_real_path(Sftp *sftp, const char *path)
 {
-	Answer answer = { 0 };
+	Answer answer = {};
 	Attributes attributes;
 	Text name;
 
@@ -143,7 +143,7 @@ reserve(Moves *all, char *path)
 	if (*held == path)
 		return path;
 	free(path);
-	return NULL;
+	return nullptr;
 }
 
 /*
@@ -209,7 +209,7 @@ static void
 look(Moves *all, Move *move)
 {
 	fx_sftp_on_path(all->sftp, &move->seen, SFTP_STAT, move->file->place.path);
-	move->target = all->folder ? reserve(all, numbered_target(all, move, 1)) : NULL;
+	move->target = all->folder ? reserve(all, numbered_target(all, move, 1)) : nullptr;
 	if (move->target)
 		fx_sftp_on_path(all->sftp, &move->occupant, SFTP_LSTAT, move->target);
 }
@@ -256,7 +256,7 @@ try_moves(Moves *all)
 		move->settled = move->done;
 	}
 	tdestroy(all->targets, free);
-	all->targets = NULL;
+	all->targets = nullptr;
 }
 
 RemoteResult

@@ -17,7 +17,7 @@ Parcel *
 fx_add_parcel(Parcels *all, Text path)
 {
 	Parcel parcel = { .path = fx_string(path), .claim.fd = -1 };
-	Place place = fx_is_url(parcel.path) ? fx_parse_url(parcel.path) : (Place){ 0 };
+	Place place = fx_is_url(parcel.path) ? fx_parse_url(parcel.path) : (Place){};
 
 	if (fx_valid_utf8(path) < path.len)
 		fx_die("%s: the path is not UTF-8, so no record can hold it; rename the file",
@@ -51,7 +51,7 @@ fx_free_parcels(Parcels *all)
 	free(all->at);
 	free(all->remote);
 	free(all->block);
-	*all = (Parcels){ 0 };
+	*all = (Parcels){};
 }
 
 static void
@@ -158,7 +158,7 @@ describe_parcel(Parcels *all, size_t i, bool may_have_gone)
 		check_kind(
 		    parcel, remote->kind == FX_REMOTE_FILE, remote->kind == FX_REMOTE_FOLDER);
 		parcel->size = remote->size;
-		parcel->modified = remote->modified < 0 ? time(NULL) : remote->modified;
+		parcel->modified = remote->modified < 0 ? time(nullptr) : remote->modified;
 		parcel->mode = remote->mode | S_IRUSR | S_IWUSR;
 	} else if (may_have_gone) {
 		return pass_over(parcel, gone);
@@ -183,7 +183,7 @@ fx_take_parcels(Parcels *all, bool lock, bool listed)
 	}
 	sift(all, describe_parcel, lock && listed);
 	all->downloads = fx_downloads_begin(all->remote, all->count);
-	all->block = fx_resize(NULL, FX_BLOCK + FX_SLACK, 1);
+	all->block = fx_resize(nullptr, FX_BLOCK + FX_SLACK, 1);
 }
 
 /* Returns the number of bytes. It stops a little past `most`, since the file may be endless. */
@@ -244,7 +244,7 @@ fx_check_done_folder(const Parcels *all, const char *folder)
 	if (!*folder)
 		fx_usage("--done needs the name of a folder");
 	for (size_t i = 0; i < all->count;
-	     i += fx_count_on_one_server(all->remote + i, all->count - i))
+	    i += fx_count_on_one_server(all->remote + i, all->count - i))
 		fx_check_folder_for(all->at[i].path, all->remote[i].place.server, "--done", folder);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 	bool repeated; /* an earlier parcel holds its lock */
 } Parcel;
 
-/* Start with { 0 }. */
+/* Start with {}. */
 typedef struct {
 	Parcel *at;
 	RemoteFile *remote; /* one for each; a local parcel's has no server */

@@ -16,7 +16,7 @@ fx_add_word(Words *words, char *word)
 {
 	words->at = fx_grow(words->at, &words->cap, words->count + 2, sizeof *words->at);
 	words->at[words->count++] = word;
-	words->at[words->count] = NULL;
+	words->at[words->count] = nullptr;
 }
 
 void
@@ -25,14 +25,14 @@ fx_free_words(Words *words)
 	for (size_t i = 0; i < words->count; i++)
 		free(words->at[i]);
 	free(words->at);
-	*words = (Words){ 0 };
+	*words = (Words){};
 }
 
 Words
 fx_ssh_command(const Host *host)
 {
 	const char *config = getenv("FX_SSH_CONFIG");
-	Words command = { 0 };
+	Words command = {};
 
 	fx_add_word(&command, fx_format("ssh"));
 	fx_add_word(&command, fx_format("-T"));
@@ -54,7 +54,7 @@ fx_spawn(const Words *command, char *const *environment, int in, int out, int er
 	sigset_t none;
 	pid_t pid;
 
-	if (sigaction(SIGCHLD, NULL, &on_child) == 0 && on_child.sa_handler == SIG_IGN)
+	if (sigaction(SIGCHLD, nullptr, &on_child) == 0 && on_child.sa_handler == SIG_IGN)
 		signal(SIGCHLD, SIG_DFL); /* else there is no exit status to wait for */
 	sigemptyset(&none);
 	if ((errno = posix_spawn_file_actions_init(&actions)) ||
@@ -86,10 +86,10 @@ fx_memory_file(void)
 char *
 fx_read_memory_file(int fd)
 {
-	Buffer text = { 0 };
+	Buffer text = {};
 
 	for (size_t got;
-	     (got = fx_scratch_read(fd, fx_reserve(&text, BUFSIZ), BUFSIZ, (off_t)text.len));)
+	    (got = fx_scratch_read(fd, fx_reserve(&text, BUFSIZ), BUFSIZ, (off_t)text.len));)
 		text.len += got;
 	while (text.len > 0 && (text.ptr[text.len - 1] == '\n' || text.ptr[text.len - 1] == '\r'))
 		text.len--;

@@ -82,7 +82,7 @@ static Channel *
 open_channel(Host *host)
 {
 	static bool will_hang_up;
-	Channel *channel = NULL;
+	Channel *channel = nullptr;
 
 	fx_read_known_keys(host);
 	if (!host->needs_openssh)

@@ -18,7 +18,7 @@ settle(Sftp *sftp, struct Awaited *slot)
 {
 	if (slot->answer)
 		slot->answer->pending--;
-	*slot = (struct Awaited){ 0 };
+	*slot = (struct Awaited){};
 	sftp->nawaited--;
 }
 
@@ -36,7 +36,7 @@ fx_sftp_end(Sftp *sftp)
 		return;
 	memcpy(sftp->fault, sftp->channel->fault, sizeof sftp->fault);
 	sftp->channel->close(sftp->channel);
-	sftp->channel = NULL;
+	sftp->channel = nullptr;
 	for (struct Awaited *slot = sftp->awaited; sftp->nawaited > 0; slot++)
 		if (slot->reply) {
 			mark_lost(slot->answer);
@@ -44,7 +44,7 @@ fx_sftp_end(Sftp *sftp)
 		}
 	free(sftp->out.ptr);
 	free(sftp->in.ptr);
-	sftp->out = sftp->in = (Buffer){ 0 };
+	sftp->out = sftp->in = (Buffer){};
 	sftp->sent = 0;
 }
 
@@ -167,7 +167,7 @@ fx_sftp_start_request(Sftp *sftp, Answer *answer, SftpRequest type, uint8_t repl
 		exchange(sftp);
 	if (!sftp->channel) {
 		mark_lost(answer);
-		return NULL;
+		return nullptr;
 	}
 	if (answer) {
 		answer->pending++;
@@ -230,7 +230,7 @@ void
 fx_clear_answer(Answer *answer)
 {
 	free(answer->bytes);
-	*answer = (Answer){ 0 };
+	*answer = (Answer){};
 }
 
 void

@@ -50,7 +50,7 @@ typedef struct {
 } Attributes;
 
 /*
- * Start with { 0 }, and keep it in place until it is no longer pending. Several requests may share
+ * Start with {}, and keep it in place until it is no longer pending. Several requests may share
  * one, and it then keeps the first failure. The Answer to an open is the handle.
  */
 typedef struct {
@@ -62,7 +62,7 @@ typedef struct {
 	size_t len;
 } Answer;
 
-/* Start with { 0 }. Without a sound channel, every request is answered SFTP_LOST. */
+/* Start with {}. Without a sound channel, every request is answered SFTP_LOST. */
 typedef struct {
 	Channel *channel;
 	uint64_t session; /* counts the channels, since a handle is good on only one */

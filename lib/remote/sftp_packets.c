@@ -174,7 +174,7 @@ take_attributes(Wire *wire)
 		taken.modified = fx_take_u32(wire);
 	}
 	for (uint32_t n = flags & has_extensions ? fx_take_u32(wire) : 0; n > 0 && !wire->overrun;
-	     n--) {
+	    n--) {
 		fx_take_string(wire);
 		fx_take_string(wire);
 	}

@@ -36,15 +36,15 @@ remove_drafts(void)
 
 	if (!all || gettid() != getpid())
 		return;
-	under_way = NULL;
+	under_way = nullptr;
 	for (Draft *draft = all->drafts; draft < all->end; draft++) {
 		bool created = draft->state != DRAFT_UNSENT && draft->state != DRAFT_PLACED;
 
 		if (fx_sftp_await(all->sftp, &draft->handle) != SFTP_OK && all->plan.in_place)
 			continue;
-		fx_sftp_close(all->sftp, NULL, &draft->handle);
+		fx_sftp_close(all->sftp, nullptr, &draft->handle);
 		if (created)
-			fx_sftp_on_path(all->sftp, NULL, SFTP_REMOVE, draft->path);
+			fx_sftp_on_path(all->sftp, nullptr, SFTP_REMOVE, draft->path);
 	}
 	fx_sftp_await_all(all->sftp);
 }
@@ -86,7 +86,7 @@ name_draft(Uploads *all, Draft *draft, uint64_t token)
 	        : fx_format("%.*s.fx-%016" PRIx64 ".part", (int)(name.ptr - draft->target),
 	              draft->target, (uint64_t)XXH64(place.path, strlen(place.path), token));
 	if (draft->old.status == SFTP_LOST)
-		return fx_answer_problem(place, &draft->old, NULL);
+		return fx_answer_problem(place, &draft->old, nullptr);
 
 	RemoteFile old = fx_remote_file(place, draft->old.attributes);
 	if (old.kind == FX_REMOTE_FOLDER)
@@ -201,7 +201,7 @@ open_draft(Uploads *all, Draft *draft)
 	fx_clear_answer(&draft->handle);
 	fx_clear_answer(&draft->result);
 	if (!all->plan.in_place)
-		fx_sftp_on_path(all->sftp, NULL, SFTP_REMOVE, draft->path);
+		fx_sftp_on_path(all->sftp, nullptr, SFTP_REMOVE, draft->path);
 	fx_sftp_create(all->sftp, &draft->handle, draft->path, mode_of(draft));
 }
 
@@ -213,7 +213,7 @@ fill_draft(Uploads *all, Draft *draft)
 	draft->upload->size = 0;
 	all->plan.fill(all->plan.context, (size_t)(draft - all->drafts), &all->sink, &all->futile);
 	if (keeps_mode(draft) && !all->plan.in_place)
-		fx_sftp_chmod(all->sftp, NULL, &draft->handle, mode_of(draft));
+		fx_sftp_chmod(all->sftp, nullptr, &draft->handle, mode_of(draft));
 	if (all->plan.durable && all->sftp->can_sync)
 		fx_sftp_sync(all->sftp, &draft->result, &draft->handle);
 	fx_sftp_close(all->sftp, &draft->result, &draft->handle);
@@ -227,7 +227,7 @@ explain_failure(const Uploads *all, const Draft *draft)
 	const char *cause = fx_sftp_cause(all->sftp, failed);
 
 	if (failed->status == SFTP_LOST)
-		return fx_answer_problem(place, failed, NULL);
+		return fx_answer_problem(place, failed, nullptr);
 	if (failed == &draft->result)
 		return fx_refused(place, "cannot write it: %s%s", cause,
 		    failed->status == SFTP_FAILED ? "; is the server's disk full?" : "");
@@ -276,7 +276,7 @@ send_drafts(Uploads *all, bool *again)
 	}
 	for (; draft < unopened; draft++)
 		if (fx_sftp_await(all->sftp, &draft->handle) == SFTP_OK)
-			fx_sftp_close(all->sftp, NULL, &draft->handle);
+			fx_sftp_close(all->sftp, nullptr, &draft->handle);
 	fx_sftp_await_all(all->sftp);
 	return result;
 }
@@ -322,7 +322,7 @@ fx_upload(Upload *uploads, size_t count, UploadPlan plan)
 	while (fx_retry(result, &retries));
 	if (result != FX_REMOTE_OK)
 		fx_die("%s", fx_remote_problem());
-	under_way = NULL;
+	under_way = nullptr;
 	for (Draft *draft = drafts; draft < all.end; draft++) {
 		free(draft->target);
 		free(draft->path);

@@ -18,7 +18,7 @@ static bool
 server_ignores_case(Sftp *sftp, const Draft *draft)
 {
 	char *path = fx_string(fx_text(draft->path));
-	Answer answer = { 0 };
+	Answer answer = {};
 
 	for (char *at = strrchr(path, '\0'); at > path && *--at != '/';)
 		*at = (char)toupper((uint8_t)*at);
@@ -70,10 +70,10 @@ static void
 displace(Sftp *sftp, Draft *draft)
 {
 	char *aside = aside_path(draft);
-	Answer step = { 0 };
+	Answer step = {};
 
 	if (fx_sftp_ask(sftp, &step, SFTP_LSTAT, draft->target) == SFTP_OK) {
-		fx_sftp_on_path(sftp, NULL, SFTP_REMOVE, aside);
+		fx_sftp_on_path(sftp, nullptr, SFTP_REMOVE, aside);
 		draft->displaced = true;
 		if (rename_now(sftp, &draft->result, draft->target, aside) == SFTP_OK)
 			rename_now(sftp, &draft->result, draft->path, draft->target);
@@ -102,7 +102,7 @@ find_out(Sftp *sftp, Draft *draft)
 	    seen->attributes.size == draft->upload->size)
 		return FX_REMOTE_OK;
 	if (seen->status == SFTP_LOST)
-		return fx_answer_problem(place, seen, NULL);
+		return fx_answer_problem(place, seen, nullptr);
 	return fx_refused(place,
 	    "the connection was lost as it was being renamed, and now it is not there; "
 	    "ask whether it arrived before you send it again");
@@ -137,7 +137,7 @@ finish_rename(Sftp *sftp, Draft *draft)
 		    "cannot rename the upload to this name: %s; if the server forbids renaming, use --in-place",
 		    fx_sftp_cause(sftp, &draft->result));
 	if (draft->result.status == SFTP_LOST)
-		return fx_answer_problem(draft->upload->place, &draft->result, NULL);
+		return fx_answer_problem(draft->upload->place, &draft->result, nullptr);
 	draft->state = DRAFT_PLACED;
 	return FX_REMOTE_OK;
 }
@@ -157,7 +157,7 @@ remove_old_files(Sftp *sftp, Draft *drafts, const Draft *end)
 	fx_sftp_await_all(sftp);
 	for (const Draft *draft = drafts; draft < end; draft++)
 		if (draft->displaced && draft->result.status == SFTP_LOST)
-			return fx_answer_problem(draft->upload->place, &draft->result, NULL);
+			return fx_answer_problem(draft->upload->place, &draft->result, nullptr);
 	return FX_REMOTE_OK;
 }
 

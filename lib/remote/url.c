@@ -15,7 +15,7 @@ fx_is_url(const char *text)
 }
 
 /* The URL is never shown, since it may hold a password. */
-static _Noreturn void
+[[noreturn]] static void
 refuse(const char *flaw)
 {
 	fx_die("an sftp:// URL %s; the form is sftp://[USER@]HOST[:PORT]/PATH", flaw);
@@ -33,7 +33,7 @@ decode(Text text)
 			continue;
 		}
 
-		char byte = (char)strtoul((char[]){ at[1], at[2], '\0' }, NULL, 16);
+		char byte = (char)strtoul((char[]){ at[1], at[2], '\0' }, nullptr, 16);
 		if (byte == '\0')
 			refuse("cannot hold %00");
 		*to++ = byte;
@@ -121,7 +121,7 @@ char *
 fx_url(Place place)
 {
 	Text path = fx_text(place.path);
-	Buffer url = { 0 };
+	Buffer url = {};
 
 	fx_appendf(&url, "%s%s", place.server->host.label, *place.path == '/' ? "" : "/~/");
 	if (fx_starts(path, FX_TEXT("/~"))) {

@@ -24,7 +24,7 @@ enum {
 };
 
 static const Command *command = &(const Command){ .name = "fx", .not_a_stream = true };
-static _Thread_local bool main_thread;
+static thread_local bool main_thread;
 static volatile sig_atomic_t wants_mark_line;
 static bool set_unfinished;
 static atomic_bool ending;
@@ -110,8 +110,8 @@ catch_signals(void)
 
 	sigfillset(&action.sa_mask);
 	for (size_t i = 0; i < FX_COUNT(fatal); i++)
-		if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &action, NULL);
+		if (sigaction(fatal[i], nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, nullptr);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 }
@@ -166,7 +166,7 @@ fx_on_abandon(void (*hook)(void))
 static bool
 begin_ending(void)
 {
-	static _Thread_local bool mine;
+	static thread_local bool mine;
 
 	if (mine)
 		return false;

@@ -26,7 +26,7 @@ typedef struct {
 	const char *usage;     /* what follows the name */
 	const char *summary;   /* whole lines */
 	const char *examples;  /* whole lines, indented */
-	const Option *options; /* up to a { 0 } */
+	const Option *options; /* up to a {} */
 	int repeatable;        /* the key of an option that may have several values, as -v may */
 	bool rejects;          /* takes --rejects and --max-rejects */
 	bool not_a_stream;     /* standard output is not a stream, until fx_stream_out says so */
@@ -46,15 +46,16 @@ Text fx_parse_separator(const char *option, const char *arg); /* also \t, tab an
 size_t fx_parse_choice(const char *option, const char *arg, const char *const *choices, size_t n);
 
 size_t fx_max_record(void); /* bytes; FX_MAX_RECORD or 64 MiB */
-_Noreturn void fx_record_too_long(const char *path, uint64_t line, const char *hint);
+[[noreturn]] void fx_record_too_long(const char *path, uint64_t line, const char *hint);
 
 /* Messages go to standard error after the command's name, with control characters made visible. */
 void fx_notice(const char *fmt, ...) FX_PRINTF(1);
-_Noreturn void fx_usage(const char *fmt, ...) FX_PRINTF(1);     /* exits 2 */
-_Noreturn void fx_die(const char *fmt, ...) FX_PRINTF(1);       /* exits 1 */
-_Noreturn void fx_die_errno(const char *fmt, ...) FX_PRINTF(1); /* adds ": " and strerror(errno) */
-_Noreturn void fx_fail(int status);                             /* without a message */
-_Noreturn void fx_reader_left(void); /* exits 0: nobody wants the rest of the output */
+[[noreturn]] void fx_usage(const char *fmt, ...) FX_PRINTF(1); /* exits 2 */
+[[noreturn]] void fx_die(const char *fmt, ...) FX_PRINTF(1);   /* exits 1 */
+[[noreturn]] void fx_die_errno(const char *fmt, ...)
+    FX_PRINTF(1);                       /* adds ": " and strerror(errno) */
+[[noreturn]] void fx_fail(int status);  /* without a message */
+[[noreturn]] void fx_reader_left(void); /* exits 0: nobody wants the rest of the output */
 
 /* A value for a message, quoted and cut short. It lasts for the thread's next seven calls. */
 const char *fx_show(Text);
@@ -91,7 +92,7 @@ void *fx_library(const char *soname, const char *purpose);
 void *fx_symbol(void *library, const char *name);
 
 /* For a list macro of function names: a struct of pointers to them, and its initialiser. */
-#define FX_DECLARE_SYMBOL(name) __typeof__(name) *(name);
-#define FX_LOAD_SYMBOL(name) .name = (__typeof__(name) *)fx_symbol(library, #name),
+#define FX_DECLARE_SYMBOL(name) typeof(name) *(name);
+#define FX_LOAD_SYMBOL(name) .name = (typeof(name) *)fx_symbol(library, #name),
 
 #endif

@@ -36,7 +36,7 @@ fx_start_thread(pthread_t *thread, void *(*run)(void *), void *arg)
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 
 	int error = pthread_create(thread, &attributes, run, arg);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	pthread_sigmask(SIG_SETMASK, &before, nullptr);
 	pthread_attr_destroy(&attributes);
 	return error == 0;
 }
@@ -66,7 +66,7 @@ serve(void *arg)
 		else
 			pthread_cond_wait(&crew->more_given, &crew->lock);
 	pthread_mutex_unlock(&crew->lock);
-	return NULL;
+	return nullptr;
 }
 
 Crew *
@@ -106,7 +106,7 @@ void *
 fx_crew_next(Crew *crew)
 {
 	if (crew->returned == crew->given)
-		return NULL;
+		return nullptr;
 
 	Slot *slot = &crew->ring[crew->returned++ % crew->depth];
 	pthread_mutex_lock(&crew->lock);
@@ -127,7 +127,7 @@ fx_free_crew(Crew *crew)
 	pthread_cond_broadcast(&crew->more_given);
 	pthread_mutex_unlock(&crew->lock);
 	while (crew->nthreads > 0)
-		pthread_join(crew->threads[--crew->nthreads], NULL);
+		pthread_join(crew->threads[--crew->nthreads], nullptr);
 	free(crew->threads);
 	free(crew->ring);
 	free(crew);

@@ -58,7 +58,7 @@ fx_frame_read_ahead(Framer *framer)
 	if (framer->sealed)
 		return false;
 	if (buf->len - window->start > fx_max_record() + FX_BLOCK)
-		fx_record_too_long(window->source->name, framer->line, NULL);
+		fx_record_too_long(window->source->name, framer->line, nullptr);
 	fx_window_fill(window);
 	while (!framer->begun && buf->len < FX_BOM.len && fx_starts(FX_BOM, fx_contents(buf)) &&
 	       fx_window_fill(window))
@@ -156,7 +156,7 @@ note_stray(Framer *framer, size_t offset, bool closed)
 	size_t start = 0, field = 0;
 
 	for (size_t at; (at = next_bit(framer->marks.separators, start, offset)) != FX_NONE;
-	     field++)
+	    field++)
 		start = at + 1;
 	if (framer->stray == FX_NO_STRAY) {
 		framer->stray = closed ? FX_TEXT_AFTER_QUOTE : FX_QUOTE_NOT_CLOSED;
@@ -225,7 +225,7 @@ check_lengths(const Framer *framer, size_t len)
 	if (record < framer->nrecords || (record == 0 && len > limit + 1))
 		fx_record_too_long(framer->window.source->name,
 		    record ? fx_frame_line(framer, record) : framer->line,
-		    framer->marks.multiline ? "a quote on this line may never be closed" : NULL);
+		    framer->marks.multiline ? "a quote on this line may never be closed" : nullptr);
 }
 
 void

@@ -50,7 +50,7 @@ make_room(Header *header)
 size_t
 fx_add_column(Header *header, Text name)
 {
-	Buffer unique = { 0 };
+	Buffer unique = {};
 
 	make_room(header);
 	if (name.len > 0)
@@ -74,7 +74,7 @@ fx_add_column(Header *header, Text name)
 Header
 fx_copy_header(Header header)
 {
-	Header copy = { 0 };
+	Header copy = {};
 
 	for (size_t col = 0; col < header.ncols; col++)
 		fx_add_column(&copy, header.names[col]);
@@ -88,7 +88,7 @@ fx_free_header(Header *header)
 		free((char *)header->names[col].ptr);
 	free(header->names);
 	free(header->table);
-	*header = (Header){ 0 };
+	*header = (Header){};
 }
 
 size_t
@@ -115,12 +115,12 @@ fx_find_column(Header header, Text name)
 	return found;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_name(Header header, Text name, const char *source)
 {
 	const char *place = source ? fx_format("%s: ", source) : "";
 	Nearest nearest = { .wanted = name };
-	Buffer names = { 0 };
+	Buffer names = {};
 
 	for (size_t col = 0; col < header.ncols; col++)
 		fx_consider(&nearest, header.names[col]);
@@ -149,7 +149,7 @@ fx_column_in(Header header, Text name, const char *source)
 size_t
 fx_column(Header header, Text name)
 {
-	return fx_column_in(header, name, NULL);
+	return fx_column_in(header, name, nullptr);
 }
 
 bool
@@ -161,7 +161,7 @@ fx_next_item(Text *list, Text *item)
 	Text rest = fx_trim(*list);
 	const char *end = rest.ptr + rest.len;
 	const char *closing =
-	    fx_starts(rest, FX_TEXT("[")) ? memchr(rest.ptr, ']', rest.len) : NULL;
+	    fx_starts(rest, FX_TEXT("[")) ? memchr(rest.ptr, ']', rest.len) : nullptr;
 	const char *from = closing ? closing : rest.ptr;
 	const char *comma = memchr(from, ',', (size_t)(end - from));
 

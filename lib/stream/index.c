@@ -178,7 +178,7 @@ flawed_field(Flaw flaw)
 const char *
 fx_flaw_reason(Flaw flaw, Header header, const char *ragged_hint)
 {
-	static _Thread_local char reason[1024];
+	static thread_local char reason[1024];
 	const char *column = flaw.col < header.ncols ? header.names[flaw.col].ptr : "the record";
 
 	switch (flaw.kind) {
@@ -208,5 +208,5 @@ fx_free_index(Index *index)
 	free(index->starts);
 	free(index->keep);
 	fx_arena_free(&index->scratch);
-	*index = (Index){ 0 };
+	*index = (Index){};
 }

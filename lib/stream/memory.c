@@ -1,4 +1,3 @@
-#include <stdalign.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,7 +60,7 @@ fx_format(const char *fmt, ...)
 
 	va_start(args, fmt);
 	if (vasprintf(&string, fmt, args) < 0)
-		string = NULL;
+		string = nullptr;
 	va_end(args);
 	return checked(string);
 }
@@ -113,7 +112,7 @@ void
 fx_arena_extend(Arena *arena, size_t len)
 {
 	size_t size = fx_max(len + 1, fx_min(fx_max(arena->size, FIRST_CHUNK), LARGEST_CHUNK));
-	struct ArenaChunk *chunk = fx_resize(NULL, sizeof *chunk + size + FX_SLACK, 1);
+	struct ArenaChunk *chunk = fx_resize(nullptr, sizeof *chunk + size + FX_SLACK, 1);
 
 	chunk->size = size;
 	open_chunk(arena, chunk, arena->chunks);
@@ -128,7 +127,7 @@ fx_arena_reset(Arena *arena)
 		return;
 	arena->chunks = newest->older;
 	fx_arena_free(arena);
-	open_chunk(arena, newest, NULL);
+	open_chunk(arena, newest, nullptr);
 }
 
 void
@@ -138,7 +137,7 @@ fx_arena_free(Arena *arena)
 		older = chunk->older;
 		free(chunk);
 	}
-	*arena = (Arena){ 0 };
+	*arena = (Arena){};
 }
 
 void *

@@ -13,7 +13,7 @@ void *fx_grow(void *, size_t *capacity, size_t count, size_t size); /* to at lea
 char *fx_string(Text);                                              /* a copy that ends in NUL */
 char *fx_format(const char *fmt, ...) FX_PRINTF(1);
 
-/* Bytes that grow. Start with { 0 }, and end with free(ptr). */
+/* Bytes that grow. Start with {}, and end with free(ptr). */
 typedef struct {
 	char *ptr;
 	size_t len, cap;
@@ -83,7 +83,7 @@ fx_copy(char *to, const char *from, size_t len)
 	return to + len;
 }
 
-/* Many small allocations that never move and are released together. Start with { 0 }. */
+/* Many small allocations that never move and are released together. Start with {}. */
 typedef struct {
 	struct ArenaChunk *chunks;
 	char *next;

@@ -59,8 +59,8 @@ fx_append_visible(Buffer *buf, Text text)
 const char *
 fx_show(Text text)
 {
-	static _Thread_local char ring[8][GROWTH * SHOWN_BYTES + sizeof "\"...\""];
-	static _Thread_local size_t turn;
+	static thread_local char ring[8][GROWTH * SHOWN_BYTES + sizeof "\"...\""];
+	static thread_local size_t turn;
 	char *shown = ring[turn++ % FX_COUNT(ring)];
 	size_t len = fx_min(text.len, SHOWN_BYTES);
 
@@ -95,7 +95,7 @@ fx_notice(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	report(fmt, args, NULL);
+	report(fmt, args, nullptr);
 	va_end(args);
 }
 
@@ -105,7 +105,7 @@ fx_usage(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	report(fmt, args, NULL);
+	report(fmt, args, nullptr);
 	va_end(args);
 	fx_fail(2);
 }
@@ -116,7 +116,7 @@ fx_die(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	report(fmt, args, NULL);
+	report(fmt, args, nullptr);
 	va_end(args);
 	fx_fail(1);
 }

@@ -15,12 +15,12 @@ enum {
 static const Option reject_options[] = {
 	{ FX_OPT_REJECTS, "rejects", "FILE", "append bad records to FILE, and go on" },
 	{ FX_OPT_MAX_REJECTS, "max-rejects", "N", "fail past N of them" },
-	{ 0 },
+	{},
 };
 static const Option common_options[] = {
-	{ FX_OPT_HELP, "help", NULL, "show this" },
-	{ FX_OPT_VERSION, "version", NULL, "show the version" },
-	{ 0 },
+	{ FX_OPT_HELP, "help", nullptr, "show this" },
+	{ FX_OPT_VERSION, "version", nullptr, "show the version" },
+	{},
 };
 
 static const Option *options[MAX_OPTIONS];
@@ -46,7 +46,7 @@ add_options(const Option *table)
 
 		if (noptions == MAX_OPTIONS)
 			abort();
-		longs[noptions] = (struct option){ option->name, colons, NULL, option->key };
+		longs[noptions] = (struct option){ option->name, colons, nullptr, option->key };
 		options[noptions++] = option;
 		if (has_letter(option)) {
 			*end++ = (char)option->key;
@@ -85,7 +85,7 @@ append_help(Buffer *buf, const Command *command)
 	fx_appendf(buf, "\n%s", command->examples);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_option(int key, const char *word)
 {
 	const char *name = fx_command()->name;
@@ -136,11 +136,11 @@ fx_getopt(int argc, char **argv)
 
 	if (noptions == 0) {
 		add_options(command->options);
-		add_options(command->rejects ? reject_options : NULL);
+		add_options(command->rejects ? reject_options : nullptr);
 		add_options(common_options);
 	}
 	for (;;) {
-		int key = getopt_long(argc, argv, shorts, longs, NULL);
+		int key = getopt_long(argc, argv, shorts, longs, nullptr);
 
 		refuse_second_value(key);
 		switch (key) {
@@ -173,7 +173,7 @@ read_count(const char *arg, uint64_t *count)
 
 	errno = 0;
 	*count = strtoull(arg, &end, 10);
-	return isdigit((unsigned char)*arg) && errno == 0 ? end : NULL;
+	return isdigit((unsigned char)*arg) && errno == 0 ? end : nullptr;
 }
 
 uint64_t
@@ -218,7 +218,7 @@ fx_parse_separator(const char *option, const char *arg)
 size_t
 fx_parse_choice(const char *option, const char *arg, const char *const *choices, size_t n)
 {
-	Buffer legal = { 0 };
+	Buffer legal = {};
 
 	for (size_t i = 0; i < n; i++)
 		if (strcasecmp(arg, choices[i]) == 0)
@@ -231,7 +231,7 @@ fx_parse_choice(const char *option, const char *arg, const char *const *choices,
 size_t
 fx_max_record(void)
 {
-	static _Thread_local size_t limit;
+	static thread_local size_t limit;
 
 	if (limit == 0) {
 		const char *setting = getenv("FX_MAX_RECORD");

@@ -56,7 +56,7 @@ append_transfer(Buffer *line, Progress done, double elapsed)
 static void
 draw(Progress done, double elapsed)
 {
-	Buffer line = { 0 };
+	Buffer line = {};
 
 	fx_appendf(&line, ERASE_LINE "%s:", fx_command()->name);
 	if (done.total_files > 0)

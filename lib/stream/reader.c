@@ -19,7 +19,7 @@ typedef struct {
 } StreamReader;
 
 /* Whoever failed has said why, unless the failure was stored in a file. */
-static _Noreturn void
+[[noreturn]] static void
 pass_failure_on(const Source *source)
 {
 	if (source->live)
@@ -38,7 +38,7 @@ peek_lines(StreamReader *in)
 		const char *first = memchr(rest.ptr, '\n', rest.len);
 
 		if ((first ? (size_t)(first - rest.ptr) : rest.len) > fx_max_record())
-			fx_record_too_long(source->name, in->nlines + 1, NULL);
+			fx_record_too_long(source->name, in->nlines + 1, nullptr);
 		if (first) {
 			const char *last =
 			    memrchr(first, '\n', rest.len - (size_t)(first - rest.ptr));
@@ -75,7 +75,7 @@ stream_origin(Reader *reader, size_t row)
 
 	if (in->path_col != FX_NONE && in->line_col != FX_NONE) {
 		origin.path = fx_value(&in->batch, row, in->path_col);
-		origin.line = strtoull(fx_field(&in->batch, row, in->line_col).ptr, NULL, 10);
+		origin.line = strtoull(fx_field(&in->batch, row, in->line_col).ptr, nullptr, 10);
 		origin.record = 0;
 	}
 	return origin;
@@ -142,7 +142,7 @@ name_columns(StreamReader *in, Text line)
 		fx_die("%s:1: more columns than the limit of %d", source, FX_MAX_COLUMNS);
 	fx_index(&in->index, line, ncols, true);
 
-	Batch names = fx_take_sound(&in->index, FX_NULL, NULL);
+	Batch names = fx_take_sound(&in->index, FX_NULL, nullptr);
 	if (names.nrows == 0 || fx_starts(line, FX_BOM))
 		fx_die("%s:1: this is not the header of a stream; start the pipeline with fxread",
 		    source);
@@ -163,7 +163,7 @@ fx_stream_reader(Source *source)
 {
 	StreamReader *in = fx_alloc(1, sizeof *in);
 
-	in->reader = (Reader){ { 0 }, read_stream, stream_origin, close_stream, { 0 } };
+	in->reader = (Reader){ {}, read_stream, stream_origin, close_stream, {} };
 	in->window = (Window){ .source = source, .by_line = true };
 
 	Text line = peek_lines(in);
@@ -188,7 +188,7 @@ static bool
 looks_delimited(const StreamReader *in)
 {
 	const Header *header = &in->reader.header;
-	const char *separator = header->ncols == 1 ? strpbrk(header->names->ptr, ",;|") : NULL;
+	const char *separator = header->ncols == 1 ? strpbrk(header->names->ptr, ",;|") : nullptr;
 	Text rest = fx_window_rest(&in->window);
 
 	return separator && memchr(rest.ptr, *separator, rest.len) &&

@@ -57,7 +57,7 @@ fx_rejects_limit(uint64_t most)
 bool
 fx_rejecting(void)
 {
-	return path != NULL;
+	return path != nullptr;
 }
 
 /* Several commands may share the file. The lock keeps it to one header and to whole rows. */
@@ -100,7 +100,7 @@ append_cell(Text value, char after)
 	fx_append_byte(&pending, after);
 }
 
-static _Noreturn void
+[[noreturn]] static void
 die_at(Origin origin, const char *reason)
 {
 	if (origin.record > 0)

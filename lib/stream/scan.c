@@ -12,7 +12,7 @@ uint8_t fx_set_bits[256][8];
 static const Scanner *available[5];
 static const Scanner *_Atomic chosen;
 
-__attribute__((constructor)) static void
+[[gnu::constructor]] static void
 list_scanners(void)
 {
 	const Scanner **next = available;
@@ -61,7 +61,7 @@ fx_scanner(void)
 const Scanner *
 fx_scanner_at(size_t rank)
 {
-	return rank < FX_COUNT(available) ? available[rank] : NULL;
+	return rank < FX_COUNT(available) ? available[rank] : nullptr;
 }
 
 void

@@ -119,7 +119,7 @@ cr_of_crlf(const char *bytes, uint64_t cr, uint64_t lf)
 	       (cr & (last >> 1 | (uint64_t)(memcmp(bytes + FX_WORD, "\r\n", 2) == 0) << 63));
 }
 
-static ALWAYS_INLINE void
+FX_INLINE void
 gather_word(Stretch *stretch, size_t i, const char *bytes, const Dialect *dialect, Carry *carry,
     bool ordinary)
 {
@@ -167,11 +167,11 @@ unquote(Stretch *stretch, size_t i, Lanes stray)
 }
 
 /* Marks the words from `first` on. Returns all bits if an odd number of their quotes were text. */
-static ALWAYS_INLINE uint64_t
+FX_INLINE uint64_t
 resolve(Stretch *stretch, size_t nwords, Marks *result, size_t first, bool ordinary)
 {
 	const Marks marks = *result;
-	Lanes any_flaw = { 0 }, any_break = { 0 };
+	Lanes any_flaw = {}, any_break = {};
 	uint64_t turned = 0;
 
 	for (size_t i = 1; i <= nwords;) {
@@ -211,7 +211,7 @@ resolve(Stretch *stretch, size_t nwords, Marks *result, size_t first, bool ordin
 	return turned;
 }
 
-static ALWAYS_INLINE void
+FX_INLINE void
 mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 {
 	static const char nothing[FX_SLACK];

@@ -9,7 +9,7 @@
 #include "stream/scan_frame.h"
 
 /* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
-static ALWAYS_INLINE Word
+FX_INLINE Word
 load_from(Text text, size_t at, uint64_t *valid)
 {
 	if (text.len - at >= FX_WORD) {
@@ -40,7 +40,7 @@ after(Word word, uint8_t lead, const Utf8 *state)
 	return equal(word, (char)lead) << 1 | (state->long_lead == lead);
 }
 
-static ALWAYS_INLINE void
+FX_INLINE void
 check_utf8(Word word, const char *bytes, Utf8 *state)
 {
 	uint64_t follower = less(word, (int8_t)0xC0), lead2 = within(word, 0xC2, 0xDF);
@@ -67,7 +67,7 @@ check_utf8(Word word, const char *bytes, Utf8 *state)
 static size_t
 scan_valid_utf8(Text text)
 {
-	Utf8 state = { 0 };
+	Utf8 state = {};
 	uint64_t valid;
 
 	for (size_t at = 0; at < text.len; at += FX_WORD) {
@@ -100,7 +100,7 @@ scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *foun
 }
 
 /* Checks the words of a stretch that hold more than ASCII: `wide` has a bit for each. */
-static ALWAYS_INLINE void
+FX_INLINE void
 check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
 {
 	uint64_t valid;
@@ -119,8 +119,8 @@ check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
 static Survey
 scan_index(Text lines, uint32_t *ends)
 {
-	Survey survey = { 0 };
-	Utf8 utf8 = { 0 };
+	Survey survey = {};
+	Utf8 utf8 = {};
 	uint64_t escapes = 0, found[STRETCH];
 
 	for (size_t stretch = 0; stretch < lines.len; stretch += STRETCH * FX_WORD) {
@@ -145,7 +145,7 @@ scan_index(Text lines, uint32_t *ends)
 	return survey;
 }
 
-static ALWAYS_INLINE uint64_t
+FX_INLINE uint64_t
 members(Text text, size_t at, ByteSet set)
 {
 	uint64_t valid;
@@ -215,7 +215,7 @@ typedef struct {
 } Unescaping;
 
 /* Puts each escape's byte in place of its code, and takes the rest of it out of `keep`. */
-static ALWAYS_INLINE Word
+FX_INLINE Word
 unescape_word(Word word, uint64_t *keep, Unescaping *state)
 {
 	uint64_t starts = escape_starts(equal(word, '\\'), state->coded);
@@ -232,7 +232,7 @@ unescape_word(Word word, uint64_t *keep, Unescaping *state)
 static char *
 scan_unescape(char *to, Text field)
 {
-	Unescaping state = { 0 };
+	Unescaping state = {};
 	uint64_t keep;
 
 	for (size_t at = 0; at < field.len; at += FX_WORD) {
@@ -270,7 +270,7 @@ scan_valid_escapes(Text lines)
 		uint64_t known = backslashes | among(word, 't', 'n', 'r') | nulls;
 
 		for (uint64_t left = (codes & ~known) | (among(word, '\r', '\0', '\0') & valid);
-		     RARELY(left); left &= left - 1) {
+		    RARELY(left); left &= left - 1) {
 			bool code = codes & left & -left;
 
 			if (!code || !is_long_or_null(lines.ptr, at + first_bit(left)))
@@ -285,7 +285,7 @@ scan_valid_escapes(Text lines)
 static char *
 scan_cell(char *start, Text field, char separator, bool quoted)
 {
-	Unescaping state = { 0 };
+	Unescaping state = {};
 	char *to = start + 1;
 
 	for (size_t at = 0; at < field.len; at += FX_WORD) {
@@ -318,10 +318,8 @@ scan_classify(Text text, Classes classes)
 }
 
 #define SCANNER(name) \
-	{ \
-		name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, \
-		    scan_escape, scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, \
-		    scan_classify, scan_mark, scan_convert, scan_count_breaks \
-	}
+	{ name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, scan_escape, \
+		scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, scan_classify, \
+		scan_mark, scan_convert, scan_count_breaks }
 
 #endif

@@ -9,7 +9,6 @@
 #define LANES_BYTES 16
 #endif
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 static inline size_t
@@ -78,7 +77,7 @@ store(char *to, Word word)
 static inline Word
 load_part(const char *bytes, size_t len)
 {
-	char padded[FX_WORD] = { 0 };
+	char padded[FX_WORD] = {};
 
 	if (len > 0)
 		memcpy(padded, bytes, len);
@@ -137,7 +136,7 @@ list_bits(uint32_t *to, uint64_t mask, uint32_t base)
 #endif
 
 /* Stores the kept bytes, with `prefix` before those that are flagged. Returns the end. */
-static ALWAYS_INLINE char *
+FX_INLINE char *
 squeeze_prefixing(char *to, Word word, uint64_t keep, uint64_t flagged, char prefix)
 {
 #ifdef HAVE_SPREAD
@@ -169,7 +168,7 @@ needing_escape(Word word)
 }
 
 /* Stores the kept bytes of a word, those in `escapes` escaped. Returns the end. */
-static ALWAYS_INLINE char *
+FX_INLINE char *
 squeeze_escaping(char *to, Word word, uint64_t keep, uint64_t escapes)
 {
 	if (!RARELY(escapes)) {

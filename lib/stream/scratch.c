@@ -13,7 +13,7 @@ folder(void)
 	return setting && *setting ? setting : "/tmp";
 }
 
-static _Noreturn void
+[[noreturn]] static void
 fail(const char *verb)
 {
 	fx_die_errno("cannot %s a temporary file in %s (TMPDIR)", verb, folder());

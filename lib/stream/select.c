@@ -12,7 +12,7 @@ struct Span {
 static void
 add_span(Selection *selection, struct Span span)
 {
-	struct Span *last = selection->nspans ? &selection->spans[selection->nspans - 1] : NULL;
+	struct Span *last = selection->nspans ? &selection->spans[selection->nspans - 1] : nullptr;
 
 	selection->ncols++;
 	if (last && last->constant == span.constant && last->to == span.from) {
@@ -51,7 +51,7 @@ fx_free_selection(Selection *selection)
 	free(selection->spans);
 	free(selection->uses);
 	free(selection->constants.ptr);
-	*selection = (Selection){ 0 };
+	*selection = (Selection){};
 }
 
 bool
@@ -63,7 +63,7 @@ fx_selects_all(const Selection *selection, size_t ncols)
 }
 
 /* With a NULL `keep`, every row. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 put_rows(
     Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep, bool constants)
 {
@@ -85,7 +85,7 @@ put_rows(
 			limit = buf->ptr + buf->cap - FX_SLACK;
 		}
 		for (const struct Span *span = chosen.spans; span < chosen.spans + chosen.nspans;
-		     span++) {
+		    span++) {
 			if (constants && span->constant)
 				to = fx_copy(
 				    to, chosen.constants.ptr + span->from, span->to - span->from);
@@ -103,7 +103,7 @@ static void
 put_selected(Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep)
 {
 	if (selection->constants.len == 0 && !(keep && memchr(keep, false, batch->nrows)))
-		put_rows(buf, selection, batch, NULL, false);
+		put_rows(buf, selection, batch, nullptr, false);
 	else
 		put_rows(buf, selection, batch, keep, true);
 }
@@ -118,7 +118,7 @@ Batch
 fx_select_batch(const Batch *batch, const Selection *selection, Buffer *space, Index *index)
 {
 	space->len = 0;
-	put_selected(space, selection, batch, NULL);
+	put_selected(space, selection, batch, nullptr);
 	return fx_batch_like(index, fx_contents(space), selection->ncols, batch);
 }
 
@@ -165,7 +165,7 @@ fx_write_kept(Writer *out, const Batch *batch)
 	const bool *keep = batch->keep, *end = keep + batch->nrows;
 
 	for (const bool *from = keep, *to; (from = memchr(from, true, (size_t)(end - from)));
-	     from = to) {
+	    from = to) {
 		if (!(to = memchr(from, false, (size_t)(end - from))))
 			to = end;
 
@@ -188,7 +188,7 @@ fx_choose_columns(Header header, const char *keep, const char *drop)
 	if (keep)
 		return fx_columns(header, keep);
 
-	Columns dropped = drop ? fx_columns(header, drop) : (Columns){ 0 };
+	Columns dropped = drop ? fx_columns(header, drop) : (Columns){};
 	Columns kept = { fx_alloc(header.ncols, sizeof *kept.at), 0 };
 	bool *gone = fx_alloc(header.ncols, sizeof *gone);
 
@@ -207,7 +207,7 @@ fx_choose_columns(Header header, const char *keep, const char *drop)
 Header
 fx_select_columns(Selection *selection, Header header, Columns columns)
 {
-	Header selected = { 0 };
+	Header selected = {};
 
 	for (size_t i = 0; i < columns.count; i++) {
 		fx_select_column(selection, columns.at[i]);

@@ -9,7 +9,7 @@
 #include "stream/command.h"
 #include "stream/io.h"
 
-#define FX_NONE SIZE_MAX
+constexpr size_t FX_NONE = SIZE_MAX;
 #define FX_NULL_FIELD FX_TEXT("\\N")
 
 /* Columns. Names are values, and end in NUL. With no columns, there was no input. */
@@ -20,7 +20,7 @@ typedef struct {
 	struct NameTable *table;
 } Header;
 
-/* Start with { 0 }. The name is copied; if blank it becomes c3, and if taken, name_2. */
+/* Start with {}. The name is copied; if blank it becomes c3, and if taken, name_2. */
 size_t fx_add_column(Header *, Text name);
 Header fx_copy_header(Header);
 void fx_free_header(Header *);
@@ -197,7 +197,7 @@ fx_end_record(Buffer *buf)
 
 void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
 
-/* A way to rearrange columns, as runs of neighbours and constant fields. Start with { 0 }. */
+/* A way to rearrange columns, as runs of neighbours and constant fields. Start with {}. */
 typedef struct Selection {
 	struct Span *spans;
 	size_t nspans, cap;
@@ -217,7 +217,7 @@ void fx_write_selected(Writer *, const Selection *, const Batch *); /* likewise,
 Columns fx_choose_columns(Header, const char *keep, const char *drop);
 Header fx_select_columns(Selection *, Header, Columns); /* returns the resulting header */
 
-/* Cuts lines of stream text into batches. Start with { 0 }. */
+/* Cuts lines of stream text into batches. Start with {}. */
 typedef struct {
 	Text text;
 	size_t ncols;
@@ -262,7 +262,7 @@ Origin fx_origin(const Batch *, size_t row);
 bool fx_rejecting(void);
 void fx_reject(Batch *, size_t row, const char *fmt, ...) FX_PRINTF(3); /* clears keep[row] */
 void fx_reject_at(Origin, const char *fmt, ...) FX_PRINTF(2);           /* one in no batch */
-_Noreturn void fx_die_at(Origin, const char *fmt, ...) FX_PRINTF(2);    /* even with --rejects */
+[[noreturn]] void fx_die_at(Origin, const char *fmt, ...) FX_PRINTF(2); /* even with --rejects */
 
 /* A command with --rejects counts the records that it did not reject: with none, it fails. */
 void fx_count_accepted(uint64_t);

@@ -49,7 +49,7 @@ fx_valid_utf8(Text text)
 		while (--sure > 0 && (text.ptr[sure] & 0xC0) == 0x80)
 			;
 	for (Text rest = fx_slice(text, sure, text.len);
-	     rest.len > 0 && take_character(&rest) >= 0;)
+	    rest.len > 0 && take_character(&rest) >= 0;)
 		sure = text.len - rest.len;
 	return sure;
 }

@@ -2,7 +2,10 @@
 #ifndef FX_TEXT_H
 #define FX_TEXT_H
 
-#include <stdbool.h>
+#if defined __clang__ ? __clang_major__ < 22 : __GNUC__ < 16
+#error fx needs GCC 16 or Clang 22: set CC to one of them
+#endif
+
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -13,9 +16,10 @@ typedef struct {
 } Text;
 
 #define FX_TEXT(literal) ((Text){ "" literal, sizeof(literal) - 1 })
-#define FX_NULL ((Text){ NULL, 0 })
+#define FX_NULL ((Text){ nullptr, 0 })
 #define FX_BOM FX_TEXT("\xEF\xBB\xBF")
 #define FX_COUNT(array) (sizeof(array) / sizeof *(array))
+#define FX_INLINE [[gnu::always_inline]] static inline
 #define FX_PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 
 static inline size_t

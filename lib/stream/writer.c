@@ -30,7 +30,7 @@ fx_write_all(int fd, Text text)
 static bool
 write_to_terminal(Text text)
 {
-	Buffer shown = { 0 };
+	Buffer shown = {};
 	size_t start = 0;
 
 	for (size_t at = 0; at < text.len; at++) {
@@ -63,9 +63,8 @@ try_stdout(Text text)
 }
 
 static void
-write_stdout(Sink *sink, Text text)
+write_stdout(Sink *, Text text)
 {
-	(void)sink;
 	if (reader_gone || try_stdout(text))
 		return;
 	broken = true;

@@ -9,7 +9,8 @@
 enum { DEFAULT_SHARE = 4, MOST_THREADS = 256 };
 
 /* A Table finds its entries by 32 bits, in steps of 16 bytes. */
-#define LARGEST_BUDGET (SIZE_MAX > UINT32_MAX ? (size_t)(UINT64_C(48) << 30) : SIZE_MAX / 4)
+constexpr size_t LARGEST_BUDGET = SIZE_MAX > UINT32_MAX ? (size_t)(UINT64_C(48) << 30)
+                                                        : SIZE_MAX / 4;
 
 static size_t budget;
 
@@ -23,7 +24,7 @@ read_limit(const char *mount, const char *group, const char *name)
 
 	if (file) {
 		if (fgets(text, sizeof text, file))
-			limit = strtoull(text, NULL, 10);
+			limit = strtoull(text, nullptr, 10);
 		fclose(file);
 	}
 	free(path);
@@ -49,7 +50,7 @@ container_limit(void)
 {
 	FILE *groups = fopen("/proc/self/cgroup", "re");
 	size_t least = SIZE_MAX, cap = 0;
-	char *line = NULL;
+	char *line = nullptr;
 
 	if (!groups)
 		return least;

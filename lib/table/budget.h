@@ -6,9 +6,7 @@
 
 /* The row for a command's table of options. */
 #define FX_MEMORY_OPTION \
-	{ \
-		'S', "memory", "SIZE", "use TMPDIR past SIZE (default: a quarter of memory)" \
-	}
+	{ 'S', "memory", "SIZE", "use TMPDIR past SIZE (default: a quarter of memory)" }
 
 void fx_set_budget(const char *size); /* the value of -S */
 

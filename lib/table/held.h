@@ -4,7 +4,7 @@
 
 #include "table/region.h"
 
-/* Start with { 0 }. The bytes lie in a Region, the store, and go when that is freed. */
+/* Start with {}. The bytes lie in a Region, the store, and go when that is freed. */
 typedef struct {
 	size_t offset;
 	uint32_t len, cap;

@@ -12,7 +12,7 @@
 enum { AHEAD = 16 };
 
 /* Right rows have their places from here on, after any that a left row can have. */
-#define RIGHT_PLACES (UINT64_C(1) << 55)
+constexpr uint64_t RIGHT_PLACES = UINT64_C(1) << 55;
 
 /* An offset in steps of a Row's alignment, which reaches past half of the largest budget. */
 typedef uint32_t RowId;
@@ -72,7 +72,7 @@ number_keys(Header header, Columns keys)
 static void
 add_right_column(Header *joined, Header left, Text name)
 {
-	Buffer unique = { 0 };
+	Buffer unique = {};
 
 	fx_append(&unique, name);
 	for (size_t n = 2; fx_find_column(left, fx_contents(&unique)) != FX_NONE; n++) {
@@ -165,7 +165,7 @@ row_after(const Join *join, const Row *row)
 {
 	size_t offset = row ? (size_t)((const char *)row - join->rows.ptr) + row_size(row->len) : 0;
 
-	return offset < join->rows.len ? (const Row *)(join->rows.ptr + offset) : NULL;
+	return offset < join->rows.len ? (const Row *)(join->rows.ptr + offset) : nullptr;
 }
 
 /* The output. */
@@ -225,7 +225,8 @@ join_batch(Join *join, const Batch *batch)
 
 	fx_table_find_all(&join->keys, &join->lookup);
 	for (size_t i = 0; i < batch->nrows; i++) {
-		Rows *rows = found[i], *later = i + AHEAD < batch->nrows ? found[i + AHEAD] : NULL;
+		Rows *rows = found[i],
+		     *later = i + AHEAD < batch->nrows ? found[i + AHEAD] : nullptr;
 		Text left = fx_fields(batch, i, 0, batch->ncols);
 		bool matched = rows && rows->matchable;
 
@@ -237,8 +238,8 @@ join_batch(Join *join, const Batch *batch)
 		if (matched && join->plan.kind == FX_FULL)
 			rows->matched = true;
 		for (const Row *row = matched && adds_columns(join) ? row_at(join, rows->first)
-		                                                    : NULL;
-		     row; row = row->next ? row_at(join, row->next) : NULL) {
+		                                                    : nullptr;
+		    row; row = row->next ? row_at(join, row->next) : nullptr) {
 			put_joined(&join->out->buf, left, tail_of(row));
 			fx_drain(join->out);
 		}
@@ -249,7 +250,7 @@ join_batch(Join *join, const Batch *batch)
 static void
 write_unmatched_right(Join *join)
 {
-	for (const Row *row = NULL; (row = row_after(join, row));) {
+	for (const Row *row = nullptr; (row = row_after(join, row));) {
 		const Rows *rows = fx_table_value(&join->keys, row->key);
 
 		if (!rows->matched)
@@ -271,7 +272,7 @@ spill_right(Join *join, Text key, Text tail)
 static void
 spill_table(Join *join)
 {
-	for (const Row *row = NULL; (row = row_after(join, row));) {
+	for (const Row *row = nullptr; (row = row_after(join, row));) {
 		spill_right(join, fx_table_key(&join->keys, fx_table_value(&join->keys, row->key)),
 		    tail_of(row));
 	}
@@ -352,7 +353,7 @@ static void
 end_meeting(Join *join, Meeting *meeting)
 {
 	if (join->plan.kind == FX_FULL && !meeting->matched)
-		pair_with_rows(join, meeting, NULL);
+		pair_with_rows(join, meeting, nullptr);
 	fx_spill_clear(&meeting->rows);
 	meeting->key.len = 0;
 	meeting->matchable = meeting->matched = false;
@@ -361,7 +362,7 @@ end_meeting(Join *join, Meeting *meeting)
 static void
 join_spilled(Join *join)
 {
-	Meeting meeting = { 0 };
+	Meeting meeting = {};
 
 	for (Piece piece; fx_overflow_next(&join->overflow, &piece);) {
 		if (piece.opens_group)

@@ -66,5 +66,5 @@ fx_free_lookup(Lookup *lookup)
 	free(lookup->added);
 	free(lookup->hashes);
 	free(lookup->joined.ptr);
-	*lookup = (Lookup){ 0 };
+	*lookup = (Lookup){};
 }

@@ -4,7 +4,7 @@
 #include "table/packed.h"
 #include "value/key.h"
 
-#define FINISHED UINT64_MAX /* follows every lead */
+constexpr uint64_t FINISHED = UINT64_MAX; /* follows every lead */
 
 typedef struct {
 	uint64_t lead;

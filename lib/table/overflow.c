@@ -43,7 +43,7 @@ fx_overflow_next(Overflow *overflow, Piece *piece)
 
 	if (!overflow->pieces || !fx_sorter_next(overflow->pieces, &item)) {
 		fx_free_sorter(overflow->pieces);
-		overflow->pieces = NULL;
+		overflow->pieces = nullptr;
 		return false;
 	}
 
@@ -100,5 +100,5 @@ fx_free_overflow(Overflow *overflow)
 	fx_free_sorter(overflow->results);
 	free(overflow->packed.ptr);
 	free(overflow->last_group.ptr);
-	*overflow = (Overflow){ 0 };
+	*overflow = (Overflow){};
 }

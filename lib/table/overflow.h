@@ -18,7 +18,7 @@ typedef struct {
 	bool opens_group; /* set by fx_overflow_next */
 } Piece;
 
-/* Start with { 0 }. Put every piece, read them all while putting results, then read those. */
+/* Start with {}. Put every piece, read them all while putting results, then read those. */
 typedef struct {
 	Sorter *pieces, *results;
 	Buffer packed, last_group;

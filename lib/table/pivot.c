@@ -24,7 +24,7 @@ static void
 take_cells(Sink *sink, Text records)
 {
 	Pivot *pivot = (Pivot *)sink;
-	Batch batch = fx_batch_of(&pivot->index, records, pivot->nnames + 2, NULL);
+	Batch batch = fx_batch_of(&pivot->index, records, pivot->nnames + 2, nullptr);
 
 	for (size_t row = 0; row < batch.nrows; row++) {
 		const char *names = fx_field(&batch, row, 0).ptr;
@@ -65,7 +65,7 @@ put_nulls(Buffer *record, size_t from, size_t to)
 void
 fx_end_pivot(Pivot *pivot)
 {
-	Buffer record = { 0 };
+	Buffer record = {};
 	Piece cell;
 
 	fx_flush(&pivot->in);

@@ -42,12 +42,12 @@ typedef struct {
 } Profile;
 
 typedef uint16_t ColumnNumber;
-_Static_assert(FX_MAX_COLUMNS - 1 <= UINT16_MAX, "a column's number must fit");
+static_assert(FX_MAX_COLUMNS - 1 <= UINT16_MAX, "a column's number must fit");
 
 static void
 spill_counts(Profile *profile)
 {
-	for (const uint64_t *count = NULL; (count = fx_table_next(&profile->counts, count));)
+	for (const uint64_t *count = nullptr; (count = fx_table_next(&profile->counts, count));)
 		fx_overflow_put(&profile->overflow,
 		    (Piece){ fx_table_key(&profile->counts, count), .place = profile->nplaced++,
 		        .data = { (const char *)count, sizeof *count } });
@@ -130,7 +130,7 @@ summarise(Profile *profile, Text key, uint64_t count, uint64_t place)
 static void
 summarise_spilled(Profile *profile)
 {
-	Buffer key = { 0 };
+	Buffer key = {};
 	Piece piece;
 
 	spill_counts(profile);
@@ -183,7 +183,7 @@ static void
 free_profile(Profile *profile, size_t ncols)
 {
 	for (Summary *summary = profile->summaries; summary < profile->summaries + ncols;
-	     summary++) {
+	    summary++) {
 		for (size_t kind = 0; kind < FX_COUNT(kinds); kind++) {
 			fx_free_key(&summary->orders[kind].key);
 			free_choice(&summary->orders[kind].least);
@@ -204,7 +204,7 @@ begin_output(bool had_input)
 {
 	static const char *const names[] = { "column", "kind", "filled", "distinct", "least",
 		"greatest", "commonest" };
-	Header header = { 0 };
+	Header header = {};
 
 	for (size_t i = 0; had_input && i < FX_COUNT(names); i++)
 		fx_add_column(&header, fx_text(names[i]));
@@ -230,7 +230,7 @@ fx_profile(Reader *in)
 		count_values(&profile, &batch);
 	if (fx_overflowed(&profile.overflow))
 		summarise_spilled(&profile);
-	for (const uint64_t *count = NULL; (count = fx_table_next(&profile.counts, count));)
+	for (const uint64_t *count = nullptr; (count = fx_table_next(&profile.counts, count));)
 		summarise(
 		    &profile, fx_table_key(&profile.counts, count), *count, profile.nplaced++);
 	for (size_t col = 0; col < ncols; col++) {

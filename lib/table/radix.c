@@ -202,7 +202,7 @@ static void *
 sort_shared_ranges(void *shared_work)
 {
 	Work *work = shared_work;
-	Ranges mine = { 0 };
+	Ranges mine = {};
 
 	pthread_mutex_lock(&work->lock);
 	while (work->shared.count > 0 || work->nbusy > 0) {
@@ -221,14 +221,14 @@ sort_shared_ranges(void *shared_work)
 	pthread_cond_broadcast(&work->changed);
 	pthread_mutex_unlock(&work->lock);
 	free(mine.at);
-	return NULL;
+	return nullptr;
 }
 
 void
 fx_sort_refs(Ref *refs, Ref *spare, size_t count, const char *items)
 {
-	Work work = { refs, spare, items, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-		{ 0 }, 0 };
+	Work work = { refs, spare, items, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, {},
+		0 };
 	size_t wanted = fx_min(fx_threads() - 1, count / WORTH_A_THREAD), nhelpers = 0;
 	pthread_t *helpers = fx_alloc(wanted, sizeof *helpers);
 
@@ -238,7 +238,7 @@ fx_sort_refs(Ref *refs, Ref *spare, size_t count, const char *items)
 		nhelpers++;
 	sort_shared_ranges(&work);
 	while (nhelpers > 0)
-		pthread_join(helpers[--nhelpers], NULL);
+		pthread_join(helpers[--nhelpers], nullptr);
 	free(helpers);
 	free(work.shared.at);
 }

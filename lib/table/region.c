@@ -14,7 +14,7 @@ fx_region_enlarge(Region *region, size_t extra)
 
 	void *ptr = region->ptr
 	                ? mremap(region->ptr, region->cap, cap, MREMAP_MAYMOVE)
-	                : mmap(NULL, cap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+	                : mmap(nullptr, cap, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
 	if (ptr == MAP_FAILED)
 		fx_die("out of memory");
 	if (cap >= HUGE_PAGE)
@@ -28,7 +28,7 @@ fx_free_region(Region *region)
 {
 	if (region->ptr)
 		munmap(region->ptr, region->cap);
-	*region = (Region){ 0 };
+	*region = (Region){};
 }
 
 void

@@ -8,7 +8,7 @@
 
 #include "stream/memory.h"
 
-/* Start with { 0 }. Its bytes are zero at first, and FX_SLACK follows them. */
+/* Start with {}. Its bytes are zero at first, and FX_SLACK follows them. */
 typedef struct {
 	char *ptr;
 	size_t len, cap;
@@ -35,7 +35,7 @@ fx_region_add(Region *region, size_t len)
 }
 
 /* Starts to load some lines of the cache, for use a little later. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 fx_prefetch(const void *start, size_t nlines)
 {
 	for (size_t line = 0; line < nlines; line++)

@@ -66,7 +66,7 @@ fx_sorter(size_t budget)
 static void
 sort_held(Sorter *sorter)
 {
-	Region spare = { 0 };
+	Region spare = {};
 
 	fx_sort_refs((Ref *)sorter->refs.ptr, fx_region_add(&spare, sorter->refs.len),
 	    sorter->refs.len / sizeof(Ref), sorter->items.ptr);

@@ -7,7 +7,7 @@
 
 #include "stream/io.h"
 
-/* Start with { 0 }. Append whole records to buf, then call fx_spill_drain. */
+/* Start with {}. Append whole records to buf, then call fx_spill_drain. */
 typedef struct {
 	Buffer buf;
 	size_t block_size; /* how much buf may hold; 0 for FX_BLOCK */

@@ -20,13 +20,13 @@ typedef struct {
 static uint64_t seed;
 
 /* No file can be made whose keys collide, if its maker cannot know the seed. */
-__attribute__((constructor)) static void
+[[gnu::constructor]] static void
 choose_seed(void)
 {
 	memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed); /* NOLINT(*-int-to-ptr) */
 }
 
-inline __attribute__((always_inline)) uint64_t
+[[gnu::always_inline]] inline uint64_t
 fx_hash(Text key)
 {
 	return XXH3_64bits_withSeed(key.ptr, key.len, seed);
@@ -70,7 +70,7 @@ same_key(Text a, Text b)
 }
 
 /* The key's slot, or the free one where it belongs. */
-static inline __attribute__((always_inline)) Slot *
+[[gnu::always_inline]] static inline Slot *
 probe(const Table *table, Text key, uint32_t hash)
 {
 	for (size_t at = hash >> table->shift;; at = (at + 1) & (nslots(table) - 1)) {
@@ -94,7 +94,7 @@ double_slots(Table *table)
 		return;
 	}
 	table->shift--;
-	table->slots = (Region){ 0 };
+	table->slots = (Region){};
 	fx_region_add(&table->slots, 2 * old.slots.len);
 	for (size_t i = 0; i < nslots(&old); i++) {
 		Slot slot = slots(&old)[i];
@@ -119,7 +119,7 @@ make_room(Table *table, size_t nkeys, size_t key_bytes)
 	    &table->entries, nkeys * (entry_size(table, 0) + FX_ENTRY_ALIGN) + key_bytes);
 }
 
-static inline __attribute__((always_inline)) void *
+[[gnu::always_inline]] static inline void *
 add(Table *table, Text key, uint32_t hash, bool *added)
 {
 	Slot *slot = probe(table, key, hash);
@@ -139,18 +139,18 @@ add(Table *table, Text key, uint32_t hash, bool *added)
 	return value;
 }
 
-static inline __attribute__((always_inline)) void *
+[[gnu::always_inline]] static inline void *
 find(const Table *table, Text key, uint32_t hash)
 {
 	const Slot *slot = probe(table, key, hash);
 
-	return slot->hash ? fx_table_value(table, slot->id) : NULL;
+	return slot->hash ? fx_table_value(table, slot->id) : nullptr;
 }
 
 void *
 fx_table_find(const Table *table, Text key)
 {
-	return table->count > 0 ? find(table, key, slot_hash(key)) : NULL;
+	return table->count > 0 ? find(table, key, slot_hash(key)) : nullptr;
 }
 
 void *
@@ -170,7 +170,7 @@ fx_table_next(const Table *table, const void *value)
 	if (value)
 		next = (size_t)((const char *)value - table->entries.ptr) +
 		       entry_size(table, fx_table_key(table, value).len);
-	return next < table->entries.len ? table->entries.ptr + next : NULL;
+	return next < table->entries.len ? table->entries.ptr + next : nullptr;
 }
 
 void
@@ -206,7 +206,7 @@ hash_keys(const Table *table, Lookup *lookup)
 }
 
 /* Fetches the slot of a key far ahead, and the entry that a nearer one most likely leads to. */
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 look_ahead(const Table *table, const Lookup *lookup, size_t i)
 {
 	if (i + SLOTS_AHEAD < lookup->count)

@@ -57,7 +57,7 @@ fx_table_size(const Table *table)
 	return table->entries.len + table->slots.len;
 }
 
-/* Many keys at once, which is far quicker: their cache misses overlap. Start with { 0 }. */
+/* Many keys at once, which is far quicker: their cache misses overlap. Start with {}. */
 typedef struct {
 	size_t count, cap;
 	Text *keys;    /* FX_SLACK follows each */

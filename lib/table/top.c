@@ -103,7 +103,7 @@ static void
 sift_up(const Top *top, Group *group, size_t i)
 {
 	for (; i > 0 && is_worse(top, heap_at(top, group, i), heap_at(top, group, (i - 1) / 2));
-	     i = (i - 1) / 2)
+	    i = (i - 1) / 2)
 		exchange(heap_at(top, group, i), heap_at(top, group, (i - 1) / 2));
 }
 
@@ -138,7 +138,7 @@ offer(Top *top, Group *group, Text key, Text record)
 	if (size < top->places) {
 		if (size > 0)
 			*(Candidate *)fx_held_add(&top->heaps, &group->others, sizeof(Candidate)) =
-			    (Candidate){ 0 };
+			    (Candidate){};
 		fill(top, heap_at(top, group, size), key, record);
 		sift_up(top, group, size);
 	} else if (compare_to(top, fx_lead(key), key, &group->worst) < 0) {
@@ -170,7 +170,7 @@ forget_groups(Top *top)
 static void
 spill_groups(Top *top)
 {
-	for (Group *group = NULL; (group = fx_table_next(&top->groups, group));) {
+	for (Group *group = nullptr; (group = fx_table_next(&top->groups, group));) {
 		Piece piece = { fx_table_key(&top->groups, group), .place = top->nspilled++ };
 
 		fx_overflow_put(&top->overflow, piece);
@@ -202,7 +202,7 @@ find_contenders(Top *top, const Text *keys, size_t nrows)
 	return count;
 }
 
-static inline __attribute__((always_inline)) void
+[[gnu::always_inline]] static inline void
 fetch_worst(const Top *top, const Group *group)
 {
 	if (group->worst.arrival > 0)
@@ -258,7 +258,7 @@ fx_top_write(Top *top, Writer *out)
 
 	if (fx_overflowed(&top->overflow))
 		return write_spilled(top, out);
-	for (Group *group = NULL; (group = fx_table_next(&top->groups, group));) {
+	for (Group *group = nullptr; (group = fx_table_next(&top->groups, group));) {
 		size_t size = sort_heap(top, group);
 
 		for (size_t i = 0; i < size; i++)

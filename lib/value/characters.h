@@ -123,7 +123,7 @@ static inline const char *
 fx_find_text(Text text, Text part)
 {
 	if (part.len > text.len)
-		return NULL;
+		return nullptr;
 	if (part.len == 1)
 		return memchr(text.ptr, *part.ptr, text.len);
 	if (text.len > 256) /* from here memmem repays its set-up */
@@ -133,7 +133,7 @@ fx_find_text(Text text, Text part)
 	for (const char *at = text.ptr; (at = memchr(at, *part.ptr, (size_t)(last + 1 - at))); at++)
 		if (at[1] == part.ptr[1] && memcmp(at, part.ptr, part.len) == 0)
 			return at;
-	return NULL;
+	return nullptr;
 }
 
 /* As fx_copy, but the source may end where the copy begins, as it can in an arena. */

@@ -14,7 +14,7 @@ fx_add_days(Date date, int64_t days, Date *later)
 	if (days != (int32_t)days || !fx_in_calendar(date.seconds += days * FX_DAY))
 		return "falls outside the years 1 to 9999";
 	*later = date;
-	return NULL;
+	return nullptr;
 }
 
 static bool
@@ -103,7 +103,7 @@ fx_parse_iso(Text text, Date *date)
 	*date = (Date){ .seconds = fx_days_of(civil) * FX_DAY, .parts = FX_HAS_DAY };
 	if (text.len > FX_DAY_BYTES && !read_time(fx_slice(text, FX_DAY_BYTES, text.len), date))
 		return not_iso;
-	return NULL;
+	return nullptr;
 }
 
 char *

@@ -32,8 +32,8 @@ typedef struct {
 	int year, month, day;
 } Civil;
 
-#define FX_FIRST_SECOND (-719162 * (int64_t)FX_DAY)
-#define FX_LAST_SECOND (2932897 * (int64_t)FX_DAY - 1)
+constexpr int64_t FX_FIRST_SECOND = -719'162 * (int64_t)FX_DAY;
+constexpr int64_t FX_LAST_SECOND = 2'932'897 * (int64_t)FX_DAY - 1;
 
 /* Years are reckoned from March, so that a leap day comes last. */
 enum { FX_DAYS_TO_1970 = 719468, FX_DAYS_IN_400_YEARS = 146097, FX_DAYS_IN_4_YEARS = 1461 };

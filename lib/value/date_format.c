@@ -52,7 +52,7 @@ add_item(DateFormat *format, DateItem item)
 	format->items = fx_grow(format->items, &format->cap, format->nitems + 1, sizeof item);
 
 	/* With nothing between two numbers, only their full widths can part them. */
-	DateItem *last = format->nitems > 0 ? &format->items[format->nitems - 1] : NULL;
+	DateItem *last = format->nitems > 0 ? &format->items[format->nitems - 1] : nullptr;
 	if (last && last->field < FX_NUMERIC_FIELDS && item.field < FX_NUMERIC_FIELDS) {
 		last->least = last->width;
 		item.least = item.width;
@@ -84,7 +84,7 @@ add_directive(DateFormat *format, Text *text)
 		if (unpadded && item.field < FX_NUMERIC_FIELDS)
 			item.byte = '\0';
 		add_item(format, item);
-		return NULL;
+		return nullptr;
 	}
 	return "has an unknown directive after %; see fx-expr(7)";
 }
@@ -98,13 +98,13 @@ take_shorthand(Text *text)
 			return shorthands[i].meaning;
 		}
 	}
-	return NULL;
+	return nullptr;
 }
 
 static const char *
 add_items(DateFormat *format, Text text)
 {
-	const char *reason = NULL, *meaning;
+	const char *reason = nullptr, *meaning;
 
 	while (text.len > 0 && !reason) {
 		if ((meaning = take_shorthand(&text)))
@@ -155,7 +155,7 @@ settle_parts(DateFormat *format)
 	if (fx_format_has(format, FX_HOUR_OF_12) != fx_format_has(format, FX_MERIDIEM))
 		return "needs %I and %p together (%H is the hour of 24)";
 	format->parts = (years + epochs ? FX_HAS_DAY : 0) | (hours + epochs ? FX_HAS_TIME : 0);
-	return format->parts ? NULL : "has neither a year nor an hour";
+	return format->parts ? nullptr : "has neither a year nor an hour";
 }
 
 static size_t
@@ -186,7 +186,7 @@ fx_date_format(Text text, DateUse use, const char **reason)
 		*reason = settle_parts(format);
 	if (*reason) {
 		fx_free_date_format(format);
-		return NULL;
+		return nullptr;
 	}
 	format->fixed_len = fixed_len(format);
 	format->misspelt = fx_format("is not a date in the format %s", fx_show(text));

@@ -189,5 +189,5 @@ fx_parse_date(const DateFormat *format, Text text, Date *date)
 		return format->impossible;
 	*date = (Date){ reading.date.seconds, reading.date.nanos, format->parts,
 		reading.date.decimals };
-	return NULL;
+	return nullptr;
 }

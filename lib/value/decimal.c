@@ -1,17 +1,19 @@
 /* Arithmetic on decimals. */
+#include <stdckdint.h>
+
 #include "value/digits.h"
 
 enum { QUOTIENT_DIGITS = 16 };
 
 #define TEN_POWERS(p) \
-	(p), (p)*10, (p)*100, (p)*1000, (p)*10000, (p)*100000, (p)*1000000, (p)*10000000, \
-	    (p)*100000000
-#define BILLION ((Units)1000000000)
+	(p), (p) * 10, (p) * 100, (p) * 1000, (p) * 10000, (p) * 100000, (p) * 1000000, \
+	    (p) * 10000000, (p) * 100000000
+constexpr Units BILLION = 1'000'000'000;
 
 const Units fx_powers_of_ten[FX_DIGITS + 1] = { TEN_POWERS((Units)1), TEN_POWERS(BILLION),
-	TEN_POWERS(BILLION *BILLION), TEN_POWERS(BILLION *BILLION *BILLION),
-	BILLION *BILLION *BILLION *BILLION, BILLION *BILLION *BILLION *BILLION * 10,
-	BILLION *BILLION *BILLION *BILLION * 100 };
+	TEN_POWERS(BILLION *BILLION), TEN_POWERS(BILLION * BILLION * BILLION),
+	BILLION * BILLION * BILLION *BILLION, BILLION * BILLION * BILLION * BILLION * 10,
+	BILLION * BILLION * BILLION * BILLION * 100 };
 
 static Magnitude
 power(int exponent)
@@ -31,18 +33,18 @@ make(bool negative, Magnitude units, int scale, Decimal *result)
 	if (units >= power(FX_DIGITS) || scale > FX_DIGITS)
 		return FX_TOO_LONG;
 	*result = (Decimal){ negative ? -(Units)units : (Units)units, scale };
-	return NULL;
+	return nullptr;
 }
 
 /* The magnitude at a greater scale. Past 128 bits it sticks at a value that no Decimal has. */
-FX_HOT Magnitude
+FX_INLINE Magnitude
 widened(Decimal number, int scale)
 {
 	Magnitude units, stuck = 2 * power(FX_DIGITS);
 
 	if (scale == number.scale)
 		return magnitude(number);
-	if (__builtin_mul_overflow(magnitude(number), power(scale - number.scale), &units))
+	if (ckd_mul(&units, magnitude(number), power(scale - number.scale)))
 		return stuck;
 	return units < stuck ? units : stuck;
 }
@@ -61,7 +63,7 @@ greater_scale(Decimal a, Decimal b)
 }
 
 /* Drops the zeros that end the fraction, but keeps `least` decimals. */
-FX_HOT Decimal
+FX_INLINE Decimal
 shortened(Decimal number, int least)
 {
 	Magnitude units = magnitude(number);
@@ -112,7 +114,7 @@ multiply(Decimal a, Decimal b, Decimal *product)
 {
 	Magnitude units;
 
-	if (__builtin_mul_overflow(magnitude(a), magnitude(b), &units))
+	if (ckd_mul(&units, magnitude(a), magnitude(b)))
 		return FX_TOO_LONG;
 	return make((a.units < 0) != (b.units < 0), units, a.scale + b.scale, product);
 }
@@ -122,7 +124,7 @@ fx_multiply_any(Decimal a, Decimal b, Decimal *product)
 {
 	if (multiply(a, b, product) && multiply(shortened(a, 0), shortened(b, 0), product))
 		return FX_TOO_LONG "; round its factors first";
-	return NULL;
+	return nullptr;
 }
 
 /* Long division: `rest` is less than the divisor. */
@@ -131,12 +133,12 @@ typedef struct {
 } Division;
 
 /* The quotient gains `n` digits, for which it must have room. */
-FX_HOT void
+FX_INLINE void
 carry_on(Division *d, int n)
 {
 	Magnitude dividend;
 
-	if (!__builtin_mul_overflow(d->rest, power(n), &dividend)) {
+	if (!ckd_mul(&dividend, d->rest, power(n))) {
 		Magnitude digits = quotient_of(dividend, d->divisor);
 
 		d->quotient = d->quotient * power(n) + digits;
@@ -157,7 +159,7 @@ carry_on(Division *d, int n)
 	}
 }
 
-FX_HOT Division
+FX_INLINE Division
 divide(Magnitude dividend, Magnitude divisor)
 {
 	Magnitude quotient = quotient_of(dividend, divisor);
@@ -189,7 +191,7 @@ fx_divide(Decimal a, Decimal b, Decimal *quotient)
 	                     d.quotient + (2 * d.rest >= d.divisor), scale, quotient))
 		return FX_TOO_LONG;
 	*quotient = shortened(*quotient, a.scale);
-	return NULL;
+	return nullptr;
 }
 
 const char *

@@ -15,9 +15,6 @@ enum {
 	FX_DECIMAL_BYTES = 48, /* room for fx_format_decimal */
 };
 
-/* For what must be inlined, so that a Decimal stays in registers. */
-#define FX_HOT static inline __attribute__((always_inline))
-
 __extension__ typedef __int128 Units __attribute__((aligned(8)));
 
 /* units / 10^scale, with |units| < 10^38 and scale from 0 to 38. 1.10 keeps its scale of 2. */
@@ -77,7 +74,7 @@ fx_parse_short_decimal(Text text, Decimal *number)
  * The same for 1 to 8 bytes that FX_SLACK follows. They are read as one word, since a loop over
  * them would spend most of its time on mispredicting their number.
  */
-FX_HOT bool
+FX_INLINE bool
 fx_parse_word_decimal(Text text, int64_t *units, int *scale)
 {
 	const uint64_t ones = 0x0101010101010101;
@@ -106,7 +103,7 @@ fx_parse_word_decimal(Text text, int64_t *units, int *scale)
 }
 
 /* As fx_parse_short_decimal, for text that FX_SLACK follows. */
-FX_HOT bool
+FX_INLINE bool
 fx_parse_field_decimal(Text text, Decimal *number)
 {
 	Decimal longer; /* so that the caller's own need not be in memory */
@@ -128,7 +125,7 @@ fx_parse_field_decimal(Text text, Decimal *number)
 static inline const char *
 fx_parse_decimal(Text text, Decimal *number)
 {
-	return fx_parse_short_decimal(text, number) ? NULL : fx_parse_any_decimal(text, number);
+	return fx_parse_short_decimal(text, number) ? nullptr : fx_parse_any_decimal(text, number);
 }
 
 /* $1,234.50, (30.00), 30.00- and 30.00CR. With a `point` of ',' it reads 1.234,50. */
@@ -173,7 +170,7 @@ void fx_decimal_texts(const Decimal *, size_t count, Text *, Arena *); /* NULL g
 extern const Units fx_powers_of_ten[FX_DIGITS + 1];
 
 /* Brings two numbers to one scale, if they are so small that they can then be added. */
-FX_HOT bool
+FX_INLINE bool
 fx_align_small(Decimal *a, Decimal *b)
 {
 	int scale = a->scale > b->scale ? a->scale : b->scale;
@@ -193,7 +190,7 @@ int fx_compare_any_decimals(Units, int scale, Units, int other_scale);
 const char *fx_add_any(Decimal, Decimal, Decimal *sum);
 const char *fx_multiply_any(Decimal, Decimal, Decimal *product);
 
-FX_HOT int
+FX_INLINE int
 fx_compare_decimals(Decimal a, Decimal b)
 {
 	if (!fx_align_small(&a, &b))
@@ -205,13 +202,13 @@ fx_compare_decimals(Decimal a, Decimal b)
 	return (int)(high >> 63) | ((high | (int64_t)difference) != 0);
 }
 
-FX_HOT const char *
+FX_INLINE const char *
 fx_add(Decimal a, Decimal b, Decimal *sum)
 {
 	if (!fx_align_small(&a, &b))
 		return fx_add_any(a, b, sum);
 	*sum = (Decimal){ a.units + b.units, a.scale };
-	return NULL;
+	return nullptr;
 }
 
 static inline const char *
@@ -226,7 +223,7 @@ fx_multiply(Decimal a, Decimal b, Decimal *product)
 	if (a.scale + b.scale > FX_DIGITS || !fx_is_small(a) || !fx_is_small(b))
 		return fx_multiply_any(a, b, product);
 	*product = (Decimal){ (Units)(int64_t)a.units * (int64_t)b.units, a.scale + b.scale };
-	return NULL;
+	return nullptr;
 }
 
 /*

@@ -49,7 +49,7 @@ fx_doubt(Text value)
 		return "looks like an amount that does not order as text; convert it with money(), or else add :text to the key";
 	if (is_percentage(text))
 		return "looks like a percentage that does not order as text; remove the % with replace(), or else add :text to the key";
-	return NULL;
+	return nullptr;
 }
 
 /* What follows the day of an ISO date, or NULL if the text does not start with one. */
@@ -94,7 +94,7 @@ fx_doubt_spelling(IsoSpelling *seen, Text value)
 	IsoSpelling own = *seen;
 
 	if (!time.ptr)
-		return NULL;
+		return nullptr;
 	own.day_end = (size_t)(time.ptr - value.ptr);
 	if (zone.ptr) {
 		own.separator = *time.ptr;
@@ -107,5 +107,5 @@ fx_doubt_spelling(IsoSpelling *seen, Text value)
 	            strcmp(own.zone, seen->zone) != 0)))
 		return "is not spelled like the dates before it, so they do not order as text; add :date to the key, or else :text";
 	*seen = own;
-	return NULL;
+	return nullptr;
 }

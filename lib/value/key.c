@@ -40,14 +40,14 @@ fx_set_key_type(Key *key, Text suffix)
 	} else if (type.len > 0) {
 		return key->message = fx_format("cannot order by %s; " KEY_FORM, fx_show(suffix));
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* A name may hold colons too: the longest start of the key that names a column is the name. */
 static size_t
 name_length(Header header, Text spec)
 {
-	const char *closing = *spec.ptr == '[' ? memchr(spec.ptr, ']', spec.len) : NULL;
+	const char *closing = *spec.ptr == '[' ? memchr(spec.ptr, ']', spec.len) : nullptr;
 	size_t len = spec.len;
 
 	for (const char *colon; fx_find_column(header, fx_slice(spec, 0, len)) == FX_NONE &&
@@ -83,7 +83,7 @@ static size_t
 key_length(Header header, Text list)
 {
 	const char *closing =
-	    fx_starts(list, FX_TEXT("[")) ? memchr(list.ptr, ']', list.len) : NULL;
+	    fx_starts(list, FX_TEXT("[")) ? memchr(list.ptr, ']', list.len) : nullptr;
 	const char *from = closing ? closing : list.ptr;
 	const char *comma = memchr(from, ',', list.len - (size_t)(from - list.ptr));
 	size_t len = comma ? (size_t)(comma - list.ptr) : list.len;
@@ -98,7 +98,7 @@ key_length(Header header, Text list)
 Keys
 fx_keys(Header header, char *const *arguments, size_t count)
 {
-	Keys keys = { 0 };
+	Keys keys = {};
 	size_t cap = 0;
 
 	for (size_t i = 0; i < count; i++) {

@@ -22,7 +22,7 @@ enum {
 	PATTERN_BITS = 6,
 };
 
-#define DATE_BIAS (INT64_C(1) << 39)
+constexpr int64_t DATE_BIAS = INT64_C(1) << 39;
 
 typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
 typedef uint64_t Words __attribute__((vector_size(16)));
@@ -123,7 +123,7 @@ close_up(const char *text, size_t len, uint64_t *halves)
  * The same as encode_numeral, without a loop, for the commonest spelling: up to 15 digits, perhaps
  * with a minus and a point. NULL for anything else, and for zero.
  */
-static inline __attribute__((always_inline)) char *
+[[gnu::always_inline]] static inline char *
 encode_short_number(char *start, Text value, bool descending)
 {
 	const uint64_t ones = UINT64_MAX / 15;
@@ -134,12 +134,12 @@ encode_short_number(char *start, Text value, bool descending)
 
 	if (len == 0 || len > 15 || !close_up(text, fx_min(len, 8), &high) ||
 	    (len > 8 && !close_up(text + 8, len - 8, &low)))
-		return NULL;
+		return nullptr;
 
 	uint64_t digits = high << 32 | low;
 	uint64_t points = digits & digits << 1 & 8 * ones;
 	if (points & (points - 1))
-		return NULL;
+		return nullptr;
 	if (points) {
 		uint64_t after = 2 * points - 1;
 
@@ -147,7 +147,7 @@ encode_short_number(char *start, Text value, bool descending)
 		nwhole = (size_t)__builtin_clzll(points) / 4;
 	}
 	if (digits == 0)
-		return NULL;
+		return nullptr;
 
 	size_t nzeros = (size_t)__builtin_clzll(digits) / 4;
 	size_t ndigits = 16 - nzeros - (size_t)__builtin_ctzll(digits) / 4;
@@ -173,7 +173,7 @@ refuse(Key *key, Text value, const char *reason)
 	free(key->message);
 	key->message =
 	    fx_format("%.*s: %s %s", (int)key->name.len, key->name.ptr, fx_show(value), reason);
-	return NULL;
+	return nullptr;
 }
 
 static char *
@@ -186,14 +186,14 @@ refuse_mix(Key *key, Text value)
 
 	refuse(key, value, reason);
 	free(reason);
-	return NULL;
+	return nullptr;
 }
 
 static inline Pattern
 pattern_of(Text value, bool *has_digit)
 {
 	uint8_t len = (uint8_t)fx_min(value.len, sizeof(Pattern));
-	Bytes digits = { 0 };
+	Bytes digits = {};
 	Pattern pattern;
 
 	for (uint8_t i = 0; i < 2; i++) {
@@ -240,7 +240,7 @@ check_text(Key *key, Text value)
 	Pattern pattern = pattern_of(value, &has_digit);
 	bool plain =
 	    value.len <= sizeof pattern && !fx_doubt((Text){ (char *)&pattern, value.len });
-	const char *doubt = plain ? NULL : fx_doubt(value);
+	const char *doubt = plain ? nullptr : fx_doubt(value);
 
 	if (!doubt)
 		doubt = fx_doubt_spelling(&key->spelling, value);
@@ -254,7 +254,7 @@ encode_untyped(char *to, Key *key, Text value)
 {
 	Numeral numeral;
 	KeyType type = fx_scan_numeral(value, &numeral) ? FX_KEY_NUMBER : FX_KEY_TEXT;
-	const char *doubt = type == FX_KEY_TEXT ? check_text(key, value) : NULL;
+	const char *doubt = type == FX_KEY_TEXT ? check_text(key, value) : nullptr;
 
 	if (doubt)
 		return refuse(key, value, doubt);
@@ -287,7 +287,7 @@ encode_ascending(char *to, Key *key, Text value)
 }
 
 /* Any value but an empty one, the slow way. */
-static __attribute__((noinline)) char *
+[[gnu::noinline]] static char *
 encode_any(char *to, Key *key, Text value)
 {
 	if (key->type == FX_KEY_UNTYPED && fx_trim(value).len == 0)
@@ -299,10 +299,10 @@ encode_any(char *to, Key *key, Text value)
 	return end;
 }
 
-static inline __attribute__((always_inline)) char *
+[[gnu::always_inline]] static inline char *
 encode(char *to, Key *key, Text value)
 {
-	char *end = NULL;
+	char *end = nullptr;
 
 	if (value.len == 0)
 		end = put_number(to, (uint8_t)FX_BLANK_KEY, 1);
@@ -322,7 +322,7 @@ fx_encode_key(Key *key, Text value, Buffer *buf)
 	if (!end)
 		return key->message;
 	buf->len = (size_t)(end - buf->ptr);
-	return NULL;
+	return nullptr;
 }
 
 const Text *

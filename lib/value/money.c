@@ -114,7 +114,7 @@ take_groups(Text *text, char point, Text first, Units *units)
 	size_t inner = 0, last = 0;
 
 	if (!first_mark.ptr)
-		return NULL;
+		return nullptr;
 	for (Text mark = first_mark; mark.ptr; mark = take_grouping(text, point)) {
 		Text group = fx_take_digits(text);
 
@@ -130,13 +130,13 @@ take_groups(Text *text, char point, Text first, Units *units)
 	if (last != 3 || inner < 2 || inner > 3 || first.len == 0 || first.len > inner ||
 	    *first.ptr == '0')
 		return bad_grouping(point);
-	return NULL;
+	return nullptr;
 }
 
 static const char *
 parse_amount(Text text, char point, Decimal *amount)
 {
-	Trimmings seen = { 0 };
+	Trimmings seen = {};
 	Units units = 0;
 
 	take_trimmings(&text, false, &seen);
@@ -157,7 +157,7 @@ parse_amount(Text text, char point, Decimal *amount)
 	    seen.ncurrencies > 1)
 		return not_an_amount;
 	*amount = (Decimal){ seen.negative ? -units : units, (int)fraction.len };
-	return NULL;
+	return nullptr;
 }
 
 const char *
@@ -166,7 +166,7 @@ fx_parse_money(Text text, char point, Decimal *amount)
 	Numeral numeral;
 
 	if (point == '.' && fx_parse_short_decimal(text, amount))
-		return NULL;
+		return nullptr;
 	if ((text = fx_trim(text)).len == 0)
 		return not_an_amount;
 
@@ -211,7 +211,7 @@ const char *
 fx_parse_implied(Text text, int places, Decimal *amount)
 {
 	static const char reason[] = "is not digits with implied decimals";
-	Trimmings seen = { 0 };
+	Trimmings seen = {};
 	Units units = 0;
 
 	text = fx_trim(text);
@@ -229,5 +229,5 @@ fx_parse_implied(Text text, int places, Decimal *amount)
 	if (text.len > 0 || seen.nsigns > 1)
 		return reason;
 	*amount = (Decimal){ seen.negative ? -units : units, places };
-	return NULL;
+	return nullptr;
 }

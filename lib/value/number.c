@@ -83,7 +83,7 @@ fx_parse_numeral(Text text, Numeral *numeral)
 	Decimal amount;
 
 	if (fx_scan_numeral(text, numeral))
-		return NULL;
+		return nullptr;
 
 	bool by_point = !fx_parse_money(text, '.', &amount);
 	bool by_comma = !fx_parse_money(text, ',', &amount);
@@ -120,7 +120,7 @@ fx_parse_any_decimal(Text text, Decimal *number)
 	fx_extend_units(&units, n.tail);
 	units *= fx_powers_of_ten[n.exponent + scale - ndigits];
 	*number = (Decimal){ n.negative ? -units : units, (int)scale };
-	return NULL;
+	return nullptr;
 }
 
 static char
@@ -178,7 +178,7 @@ leading_zeros(uint64_t digits, int most)
 }
 
 /* Up to sixteen digits and seven decimals. */
-FX_HOT char *
+FX_INLINE char *
 format_short(char *to, uint64_t units, int scale)
 {
 	uint64_t low = eight_digits((uint32_t)(units % EIGHT_DIGITS));
@@ -196,7 +196,7 @@ format_short(char *to, uint64_t units, int scale)
 	return write_digits(to - scale + 1, low, 8 - scale);
 }
 
-static __attribute__((noinline)) char *
+[[gnu::noinline]] static char *
 format_long(char *to, Magnitude units, int scale)
 {
 	const uint64_t chunk = (uint64_t)EIGHT_DIGITS * EIGHT_DIGITS;
@@ -218,7 +218,7 @@ format_long(char *to, Magnitude units, int scale)
 	return scale > 0 ? mempcpy(to + 1, point, (size_t)scale) : to;
 }
 
-FX_HOT char *
+FX_INLINE char *
 format_decimal(char *to, Decimal number)
 {
 	Magnitude sign = -(Magnitude)(number.units < 0);
@@ -243,7 +243,7 @@ fx_decimal_texts(const Decimal *numbers, size_t count, Text *texts, Arena *arena
 	char *to = fx_arena_room(arena, count * FX_DECIMAL_BYTES);
 
 	for (size_t i = 0; i < count; i++) {
-		char *start = fx_is_null_decimal(numbers[i]) ? NULL : to;
+		char *start = fx_is_null_decimal(numbers[i]) ? nullptr : to;
 
 		if (start)
 			to = format_decimal(to, numbers[i]);

@@ -49,7 +49,7 @@ typedef struct {
 	double began; /* in processor seconds; 0 until the clock first ticks */
 } Matcher;
 
-static _Thread_local Matcher *matcher;
+static thread_local Matcher *matcher;
 static pthread_key_t matcher_key;
 
 static void *
@@ -108,7 +108,7 @@ static pcre2_code *
 compile(Text source, uint32_t options, int *error)
 {
 	PCRE2_SIZE offset;
-	pcre2_compile_context *context = checked(pcre2_compile_context_create(NULL));
+	pcre2_compile_context *context = checked(pcre2_compile_context_create(nullptr));
 
 	pcre2_set_parens_nest_limit(context, FX_MAX_DEPTH);
 	pcre2_code *code =
@@ -167,7 +167,7 @@ Regex *
 fx_regex(Text pattern, unsigned flags, char **reason)
 {
 	Regex *regex = fx_alloc(1, sizeof *regex);
-	Buffer source = { 0 };
+	Buffer source = {};
 	int error;
 	uint32_t options = PCRE2_NEVER_BACKSLASH_C | PCRE2_DOLLAR_ENDONLY |
 	                   (flags & FX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF | PCRE2_UCP) |
@@ -185,7 +185,7 @@ fx_regex(Text pattern, unsigned flags, char **reason)
 	if (!regex->quick) {
 		*reason = word_error(pattern, error);
 		fx_free_regex(regex);
-		return NULL;
+		return nullptr;
 	}
 	regex->jit = compile_jit(regex->quick, PCRE2_JIT_COMPLETE | PCRE2_JIT_PARTIAL_HARD);
 	regex->windowed = !memmem(pattern.ptr, pattern.len, "\\G", 2) &&
@@ -237,7 +237,7 @@ Text
 fx_capture_name(const Regex *regex, size_t capture)
 {
 	size_t size = pattern_number(regex, PCRE2_INFO_NAMEENTRYSIZE);
-	PCRE2_SPTR entry = NULL; /* a big-endian number of two bytes, then the name */
+	PCRE2_SPTR entry = nullptr; /* a big-endian number of two bytes, then the name */
 
 	pcre2_pattern_info(regex->quick, PCRE2_INFO_NAMETABLE, (void *)&entry);
 	for (uint32_t n = pattern_number(regex, PCRE2_INFO_NAMECOUNT); n > 0; n--, entry += size)
@@ -269,7 +269,7 @@ is_overdue(Matcher *self)
 	double seconds = (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 	if (self->began == 0)
 		self->began = seconds;
-	return seconds - self->began > LIMIT_SECONDS;
+	return seconds - self->began > (double)LIMIT_SECONDS;
 }
 
 static int
@@ -312,12 +312,12 @@ prepare_matcher(size_t ngroups)
 		pthread_once(&once, make_matcher_key);
 		if (pthread_setspecific(matcher_key, matcher) != 0)
 			fx_die("out of memory");
-		matcher->quick = checked(pcre2_match_context_create(NULL));
+		matcher->quick = checked(pcre2_match_context_create(nullptr));
 		pcre2_set_heap_limit(matcher->quick, LIMIT_MIB << 10);
 		pcre2_set_match_limit(matcher->quick, QUICK_STEPS);
 	}
 	pcre2_match_data_free(matcher->data);
-	matcher->data = checked(pcre2_match_data_create((uint32_t)ngroups, NULL));
+	matcher->data = checked(pcre2_match_data_create((uint32_t)ngroups, nullptr));
 	matcher->ngroups = ngroups;
 }
 
@@ -328,9 +328,9 @@ match_watched(const Regex *regex, Text subject, size_t from)
 		matcher->watched = checked(pcre2_match_context_copy(matcher->quick));
 		pcre2_set_callout(matcher->watched, watch_clock, matcher);
 		/* If this fails, the small default stack serves. Once set, it serves both. */
-		matcher->stack = pcre2_jit_stack_create(32 << 10, LIMIT_MIB << 20, NULL);
-		pcre2_jit_stack_assign(matcher->watched, NULL, matcher->stack);
-		pcre2_jit_stack_assign(matcher->quick, NULL, matcher->stack);
+		matcher->stack = pcre2_jit_stack_create(32 << 10, LIMIT_MIB << 20, nullptr);
+		pcre2_jit_stack_assign(matcher->watched, nullptr, matcher->stack);
+		pcre2_jit_stack_assign(matcher->quick, nullptr, matcher->stack);
 	}
 	pcre2_set_match_limit(matcher->watched, regex->watched ? UINT32_MAX : LIMIT_STEPS);
 	return pcre2_match(regex->watched ? regex->watched : regex->quick, (PCRE2_SPTR)subject.ptr,
@@ -398,7 +398,7 @@ static const char *
 find_literal(const Regex *regex, Text text)
 {
 	if (regex->anchored)
-		return fx_starts(text, regex->literal) ? text.ptr : NULL;
+		return fx_starts(text, regex->literal) ? text.ptr : nullptr;
 	return memmem(text.ptr, text.len, regex->literal.ptr, regex->literal.len);
 }
 
@@ -419,7 +419,7 @@ holds_in_any_case(Text text, char byte)
 	typedef int8_t Half __attribute__((vector_size(FX_STRIDE / 2)));
 	static const int8_t masks[2 * FX_STRIDE] = { [0 ... FX_STRIDE - 1] = -1 };
 	const int8_t *mask = masks + FX_STRIDE - fx_min(text.len, FX_STRIDE);
-	Half found = { 0 }, bytes, within;
+	Half found = {}, bytes, within;
 	uint64_t words[2];
 
 #pragma GCC unroll 2

@@ -23,7 +23,7 @@ fx_type_named(Text name)
 	for (unsigned id = 0; id < FX_COUNT(types); id++)
 		if (fx_equal(fx_text(types[id].name), name))
 			return (Type){ .id = id };
-	return (Type){ 0 };
+	return (Type){};
 }
 
 Kind
@@ -44,7 +44,7 @@ fx_type_takes_argument(Type type)
 const char *
 fx_set_type_argument(Type *type, Text argument)
 {
-	const char *reason = NULL;
+	const char *reason = nullptr;
 	Decimal places;
 
 	if (type->id == FX_TYPE_DATE)
@@ -61,7 +61,7 @@ void
 fx_free_type(Type *type)
 {
 	fx_free_date_format(type->format);
-	*type = (Type){ 0 };
+	*type = (Type){};
 }
 
 static const char *
@@ -71,7 +71,7 @@ check_number(Text value, bool whole)
 	Numeral numeral;
 
 	if (fx_parse_field_decimal(value, &number) && (!whole || number.scale == 0))
-		return NULL;
+		return nullptr;
 
 	const char *reason = fx_parse_numeral(value, &numeral);
 	if (!reason && whole && numeral.exponent < (int64_t)(numeral.head.len + numeral.tail.len))
@@ -126,7 +126,7 @@ convert_amount(const Type *type, Text *value, Arena *arena)
 	Decimal amount;
 
 	if (!implied && respell_amount(value, point, arena))
-		return NULL;
+		return nullptr;
 
 	const char *reason = implied ? fx_parse_implied(*value, type->places, &amount)
 	                             : fx_parse_money(*value, point, &amount);
@@ -144,7 +144,7 @@ convert_date(const Type *type, Text *value, Arena *arena)
 	if (type->format && fx_read_plain_day(type->format, *value, &civil)) {
 		*value =
 		    fx_arena_take(arena, fx_write_day(fx_arena_room(arena, FX_DATE_BYTES), civil));
-		return NULL;
+		return nullptr;
 	}
 
 	const char *reason =
@@ -158,11 +158,11 @@ const char *
 fx_convert(const Type *type, Text *value, Arena *arena)
 {
 	if (fx_trim(*value).len == 0)
-		return NULL;
+		return nullptr;
 	switch (type->id) {
 	case FX_UNTYPED:
 	case FX_TYPE_TEXT:
-		return NULL;
+		return nullptr;
 	case FX_TYPE_INT:
 	case FX_TYPE_NUMBER:
 		return check_number(*value, type->id == FX_TYPE_INT);

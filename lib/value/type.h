@@ -14,7 +14,7 @@ typedef enum {
 	FX_TRUTH, /* true or false */
 } Kind;
 
-/* { 0 } is no type at all. */
+/* {} is no type at all. */
 typedef struct {
 	enum {
 		FX_UNTYPED,

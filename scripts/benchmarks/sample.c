@@ -2,7 +2,6 @@
  * Writes the benchmarks' data, the same on every run: sample SHAPE [ROWS]. Without ROWS the main
  * shapes are about 200 MB, and the odd ones about 100 MB.
  */
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,9 +173,8 @@ put_numbers(size_t row)
 }
 
 static void
-put_letters(size_t row)
+put_letters([[maybe_unused]] size_t row)
 {
-	(void)row;
 	while (column < shape.ncols)
 		put((char[]){ (char)('a' + below(26)), '\0' });
 }
@@ -257,7 +255,7 @@ main(int argc, char **argv)
 	if (!shape.name || argc > 3)
 		return usage();
 	if (argc == 3)
-		shape.nrows = strtoul(argv[2], NULL, 10);
+		shape.nrows = strtoul(argv[2], nullptr, 10);
 
 	put_header();
 	for (size_t row = 0; row < shape.nrows; row++) {

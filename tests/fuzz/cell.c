@@ -9,10 +9,10 @@
 static void
 check_number(Text stored, Text shown)
 {
-	double was = strtod(fuzz_string(stored), NULL), is = strtod(fuzz_string(shown), NULL);
+	double was = strtod(fuzz_string(stored), nullptr), is = strtod(fuzz_string(shown), nullptr);
 	double error = was == is ? 0 : (was - is) / was;
 
-	FUZZ_CHECK(!fx_parse_numeral(shown, &(Numeral){ 0 }) || strchr(fuzz_string(shown), 'E'));
+	FUZZ_CHECK(!fx_parse_numeral(shown, &(Numeral){}) || strchr(fuzz_string(shown), 'E'));
 	FUZZ_CHECK(!(error > 1e-14 || error < -1e-14) || (was < 1e-300 && was > -1e-300) ||
 	           was > 1e300 || was < -1e300);
 }
@@ -21,7 +21,7 @@ static void
 body(Text input)
 {
 	CellFormat format = fx_cell_format(fuzz_until(&input, '\n'));
-	Buffer shown = { 0 }, text = { 0 };
+	Buffer shown = {}, text = {};
 
 	for (int epoch_1904 = 0; epoch_1904 <= 1; epoch_1904++, shown.len = 0) {
 		if (!fx_append_cell_number(&shown, input, format, epoch_1904))

@@ -5,7 +5,8 @@
 static ReadOptions
 choose_options(Text *input)
 {
-	static const char *const separators[] = { NULL, NULL, NULL, ",", "\t", " ", "||", "é" };
+	static const char *const separators[] = { nullptr, nullptr, nullptr, ",", "\t", " ", "||",
+		"é" };
 	static Text nulls[] = { { "NA", 2 }, { "", 0 } };
 	ReadOptions options = fx_read_defaults();
 	unsigned dialect = fuzz_byte(input), choice = fuzz_byte(input);
@@ -19,9 +20,9 @@ choose_options(Text *input)
 		fuzz_allow_rejects();
 	options.skip = choice & 1;
 	options.footer = choice & 2;
-	options.begins = choice & 4 ? "a" : NULL;
-	options.matches = choice & 8 ? "\\w|é" : NULL;
-	options.until = choice & 16 ? "END" : NULL;
+	options.begins = choice & 4 ? "a" : nullptr;
+	options.matches = choice & 8 ? "\\w|é" : nullptr;
+	options.until = choice & 16 ? "END" : nullptr;
 	options.nulls = nulls;
 	options.nnulls = choice & 32 ? FX_COUNT(nulls) : 0;
 	options.format = choice >= 192 && !options.separator.ptr ? FX_READ_LINES : FX_READ_CSV;
@@ -50,8 +51,8 @@ static void
 body(Text input)
 {
 	ReadOptions options = choose_options(&input);
-	Reading whole = { input, &options, 0, { 0 } },
-	        pieces = { input, &options, 1 + input.len / 5, { 0 } };
+	Reading whole = { input, &options, 0, {} },
+	        pieces = { input, &options, 1 + input.len / 5, {} };
 
 	fx_use_scanner(fx_scanner_at(0));
 	if (!fuzz_try(read_text, &whole))

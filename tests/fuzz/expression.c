@@ -12,8 +12,8 @@ static const char records[FX_SLACK + 256] =
 static void
 check_row(const Expr *expr, Text record, const char *fault, Text value, size_t row)
 {
-	Index index = { 0 };
-	Batch batch = fx_batch_of(&index, record, FX_COUNT(names), NULL);
+	Index index = {};
+	Batch batch = fx_batch_of(&index, record, FX_COUNT(names), nullptr);
 	Evaluation alone = { .rows_before = row };
 
 	fx_begin_batch(&alone, &batch);
@@ -31,7 +31,7 @@ check_row(const Expr *expr, Text record, const char *fault, Text value, size_t r
 static void
 body(Text input)
 {
-	Scope scope = { 0 };
+	Scope scope = {};
 	ExprError error;
 
 	for (size_t col = 0; col < FX_COUNT(names); col++)
@@ -41,9 +41,9 @@ body(Text input)
 	if (!expr)
 		return;
 
-	Index index = { 0 };
-	Batch batch = fx_batch_of(&index, fx_text(records), FX_COUNT(names), NULL);
-	Evaluation together = { 0 };
+	Index index = {};
+	Batch batch = fx_batch_of(&index, fx_text(records), FX_COUNT(names), nullptr);
+	Evaluation together = {};
 
 	fx_begin_batch(&together, &batch);
 

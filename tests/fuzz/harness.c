@@ -24,7 +24,7 @@ typedef struct {
 	Text input;
 } Run;
 
-static _Thread_local jmp_buf *way_out;
+static thread_local jmp_buf *way_out;
 static Arena this_run;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker and the sanitizer choose these names. */
@@ -34,11 +34,10 @@ __asan_default_options(void)
 	return "detect_leaks=0:quarantine_size_mb=32";
 }
 
-_Noreturn void
-__wrap_fx_fail(int status)
+[[noreturn]] void
+__wrap_fx_fail([[maybe_unused]] int status)
 {
-	(void)status;
-	FUZZ_CHECK(way_out != NULL);
+	FUZZ_CHECK(way_out != nullptr);
 	longjmp(*way_out, 1);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
@@ -94,7 +93,7 @@ fuzz_run(void (*body)(Text), const uint8_t *data, size_t size)
 		start();
 		close(first_free = dup(STDERR_FILENO));
 	}
-	fx_rejects_to(NULL);
+	fx_rejects_to(nullptr);
 	fuzz_try(call_body, &(Run){ body, { memcpy(input, data, size), size } });
 
 	for (int fd = first_free; fd < first_free + 16; fd++)
@@ -126,7 +125,7 @@ fuzz_until(Text *input, char separator)
 	const char *end = memchr(input->ptr, separator, input->len);
 	Text piece = { input->ptr, end ? (size_t)(end - input->ptr) : input->len };
 
-	*input = fx_slice(*input, piece.len + (end != NULL), input->len);
+	*input = fx_slice(*input, piece.len + (end != nullptr), input->len);
 	return piece;
 }
 

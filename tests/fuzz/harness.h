@@ -23,7 +23,7 @@ bool fuzz_try(void (*part)(void *), void *context);
 
 /* A broken invariant is a finding. */
 #define FUZZ_CHECK(condition) ((condition) ? (void)0 : fuzz_broken(#condition, __FILE__, __LINE__))
-_Noreturn void fuzz_broken(const char *condition, const char *file, int line);
+[[noreturn]] void fuzz_broken(const char *condition, const char *file, int line);
 
 /* These take from the front of the input, and give 0 or the empty text once it is used up. */
 uint8_t fuzz_byte(Text *input);

@@ -6,9 +6,9 @@ enum { ENOUGH_BYTES = 1 << 18 }; /* short of where a thread takes over */
 static void
 body(Text bytes)
 {
-	static const char *const encodings[] = { NULL, "utf-16", "cp037", "shift_jis" };
+	static const char *const encodings[] = { nullptr, "utf-16", "cp037", "shift_jis" };
 	uint8_t choice = fuzz_byte(&bytes);
-	InputOptions options = { encodings[choice % 4], choice & 4 ? "*.csv" : NULL };
+	InputOptions options = { encodings[choice % 4], choice & 4 ? "*.csv" : nullptr };
 	Input *input = fx_input_open(fuzz_file(bytes), options);
 	char block[1000];
 	size_t total = 0;

@@ -12,8 +12,8 @@ sign(int number)
 static void
 body(Text input)
 {
-	Header header = { 0 };
-	Buffer encoded[2] = { 0 };
+	Header header = {};
+	Buffer encoded[2] = {};
 	Numeral numerals[2];
 	Text values[2];
 

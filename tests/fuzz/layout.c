@@ -12,10 +12,8 @@ typedef struct {
 } Reading;
 
 static void
-discard(Sink *sink, Text text)
+discard(Sink *, [[maybe_unused]] Text text)
 {
-	(void)sink;
-	(void)text;
 }
 
 static const Member *
@@ -58,8 +56,8 @@ load_and_read(void *context)
 static void
 describe(Text file)
 {
-	Reading reading = { file, fx_read_defaults(), 0, { 0 } };
-	Writer draft = { 0 };
+	Reading reading = { file, fx_read_defaults(), 0, {} };
+	Writer draft = {};
 
 	fx_describe(member_of(&reading), &reading.options, &draft);
 	reading.options.layout_path = fuzz_file(fx_contents(&draft.buf));
@@ -74,7 +72,7 @@ body(Text input)
 	const char *mark = memmem(input.ptr, input.len, "\n%%\n", 4);
 	Text layout = fx_slice(input, 0, mark ? (size_t)(mark - input.ptr) : input.len);
 	Reading whole = { fx_slice(input, mark ? layout.len + 4 : 0, input.len), fx_read_defaults(),
-		0, { 0 } };
+		0, {} };
 
 	if (choice & DESCRIBE) {
 		describe(whole.file);
@@ -86,7 +84,7 @@ body(Text input)
 		whole.options.layout_path = fuzz_file(layout);
 	if (choice & REJECTS)
 		fuzz_allow_rejects();
-	whole.options.begins = choice & BEGINS ? " " : NULL;
+	whole.options.begins = choice & BEGINS ? " " : nullptr;
 	fx_load_layout(&whole.options);
 	if (choice & EXPLAIN) {
 		fx_explain(

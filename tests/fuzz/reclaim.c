@@ -24,7 +24,7 @@ typedef struct {
 /* Every allocation is logged. The latest at an address tells whose it is now. */
 static Block *blocks;
 static size_t nblocks, nsorted, nlogged, fresh_bytes;
-static _Thread_local bool in_run, sweeping;
+static thread_local bool in_run, sweeping;
 
 UNWATCHED static void
 log_block(const volatile void *start, size_t size)
@@ -36,9 +36,8 @@ log_block(const volatile void *start, size_t size)
 }
 
 UNWATCHED static void
-ignore_free(const volatile void *start)
+ignore_free([[maybe_unused]] const volatile void *start)
 {
-	(void)start;
 }
 
 UNWATCHED static int
@@ -63,10 +62,10 @@ UNWATCHED static void
 mark(uintptr_t start, size_t size)
 {
 	for (uintptr_t at = start + -start % sizeof(void *); at + sizeof(void *) <= start + size;
-	     at += sizeof(void *)) {
+	    at += sizeof(void *)) {
 		void *pointer = *(void **)at;
 		Block *block =
-		    pointer ? bsearch(pointer, blocks, nsorted, sizeof *blocks, locate) : NULL;
+		    pointer ? bsearch(pointer, blocks, nsorted, sizeof *blocks, locate) : nullptr;
 
 		if (block && !block->reached) {
 			block->reached = true;
@@ -76,9 +75,8 @@ mark(uintptr_t start, size_t size)
 }
 
 UNWATCHED static int
-mark_statics(struct dl_phdr_info *object, size_t size, void *unused)
+mark_statics(struct dl_phdr_info *object, [[maybe_unused]] size_t size, void *)
 {
-	(void)size, (void)unused;
 	for (size_t i = 0; i < object->dlpi_phnum; i++) {
 		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
 
@@ -99,7 +97,7 @@ sweep(void)
 		if ((i + 1 == nblocks || blocks[i + 1].start != blocks[i].start) &&
 		    blocks[i].size > 0 && __sanitizer_get_ownership(blocks[i].start))
 			blocks[nsorted++] = blocks[i];
-	dl_iterate_phdr(mark_statics, NULL);
+	dl_iterate_phdr(mark_statics, nullptr);
 
 	nblocks = fresh_bytes = 0;
 	for (size_t i = 0; i < nsorted; i++)
@@ -113,7 +111,7 @@ UNWATCHED void
 fuzz_watch_memory(void)
 {
 	if (!blocks) {
-		blocks = mmap(NULL, MOST_BLOCKS * sizeof *blocks, PROT_READ | PROT_WRITE,
+		blocks = mmap(nullptr, MOST_BLOCKS * sizeof *blocks, PROT_READ | PROT_WRITE,
 		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 		FUZZ_CHECK(blocks != MAP_FAILED);
 		__sanitizer_install_malloc_and_free_hooks(log_block, ignore_free);

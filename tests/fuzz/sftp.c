@@ -78,17 +78,15 @@ await_replies(Channel *channel, bool sending)
 }
 
 static void
-hang_up(Channel *channel)
+hang_up(Channel *)
 {
-	(void)channel;
 }
 
 Channel *
-fx_libssh2_channel(Host *host)
+fx_libssh2_channel(Host *)
 {
 	Scripted *scripted = fx_alloc(1, sizeof *scripted);
 
-	(void)host;
 	scripted->channel = (Channel){ take_requests, give_replies, await_replies, hang_up, "" };
 	return &scripted->channel;
 }
@@ -100,9 +98,8 @@ fx_openssh_channel(Host *host)
 }
 
 void
-fx_read_known_keys(Host *host)
+fx_read_known_keys(Host *)
 {
-	(void)host;
 }
 
 uint64_t
@@ -120,7 +117,7 @@ always(const char *name)
 static void
 list(void)
 {
-	RemoteListing listing = { 0 };
+	RemoteListing listing = {};
 
 	fx_remote_list(&listing, (Place){ server, "/in" }, always);
 	for (size_t i = 0; i < listing.count; i++) {
@@ -153,9 +150,9 @@ download(RemoteFile *files, size_t count)
 }
 
 static void
-fill(void *context, size_t index, Sink *sink, const bool *futile)
+fill([[maybe_unused]] void *context, [[maybe_unused]] size_t index, Sink *sink,
+    [[maybe_unused]] const bool *futile)
 {
-	(void)context, (void)index, (void)futile;
 	sink->write(sink, FX_TEXT("abc"));
 }
 
@@ -186,11 +183,11 @@ body(Text input)
 		download(files, FX_COUNT(files));
 	else if (choice % 4 == 3)
 		fx_remote_put_away(
-		    files, FX_COUNT(files), choice & 8 ? NULL : &(Place){ server, "/done" });
+		    files, FX_COUNT(files), choice & 8 ? nullptr : &(Place){ server, "/done" });
 	else if (!fuzz_try(upload, &(size_t){ 2 })) {
 		/* A failed upload is tidied at exit, so one of no files must take its place. */
 		*server = (Server){ .host = server->host };
-		upload(&(size_t){ 0 });
+		upload(&(size_t){});
 	}
 }
 

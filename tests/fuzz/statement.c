@@ -27,7 +27,7 @@ body(Text input)
 	input.len = fx_valid_utf8(input);
 	if (input.len > 0)
 		check_value(input, traits);
-	fx_sql_bind(&sql, statement, NULL);
+	fx_sql_bind(&sql, statement, nullptr);
 	for (size_t i = 0; i < sql.params.count; i++)
 		least += strlen(sql.params.at[i].name);
 

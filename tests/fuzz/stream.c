@@ -6,7 +6,7 @@ static void
 body(Text input)
 {
 	uint8_t choice = fuzz_byte(&input);
-	Buffer copy = { 0 };
+	Buffer copy = {};
 
 	if (choice & 128)
 		fuzz_allow_rejects();

@@ -5,13 +5,13 @@
 static Text
 expand(const Template *template, Text value)
 {
-	Buffer record = { 0 }, path = { 0 };
-	Index index = { 0 };
+	Buffer record = {}, path = {};
+	Index index = {};
 
 	fx_put_value(&record, value);
 	fx_end_record(&record);
 
-	Batch batch = fx_batch_of(&index, fx_contents(&record), 1, NULL);
+	Batch batch = fx_batch_of(&index, fx_contents(&record), 1, nullptr);
 	fx_expand_template(template, &batch, 0, &path);
 	return fx_contents(&path);
 }
@@ -20,7 +20,7 @@ expand(const Template *template, Text value)
 static Text
 steps(Text path)
 {
-	Buffer steps = { 0 };
+	Buffer steps = {};
 
 	while (path.len > 0) {
 		Text part = fuzz_until(&path, '/');
@@ -34,7 +34,7 @@ steps(Text path)
 static void
 body(Text input)
 {
-	Header header = { 0 };
+	Header header = {};
 
 	fx_add_column(&header, FX_TEXT("k"));
 

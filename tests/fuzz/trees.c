@@ -11,10 +11,10 @@ body(Text input)
 	Text row = fuzz_until(&input, '\n');
 	ReadOptions options = fx_read_defaults();
 
-	options.row = row.len > 0 ? fuzz_string(row) : NULL;
+	options.row = row.len > 0 ? fuzz_string(row) : nullptr;
 	if (choices & 4)
 		fuzz_allow_rejects();
-	fuzz_read_all(formats[choices & 3](fuzz_member(input, 0, "in"), &options), NULL);
+	fuzz_read_all(formats[choices & 3](fuzz_member(input, 0, "in"), &options), nullptr);
 }
 
 FUZZ_TARGET(body)

@@ -73,7 +73,7 @@ static void
 body(Text input)
 {
 	Text pattern = alone(fuzz_until(&input, '\n')), first = alone(fuzz_until(&input, '\n'));
-	Arena arena = { 0 };
+	Arena arena = {};
 
 	check_numbers(first, alone(input), &arena);
 	check_date(pattern, first, &arena);

@@ -48,13 +48,13 @@ body(Text input)
 	options.no_header = choices & 1;
 	options.skip = choices >> 1 & 1;
 	options.footer = choices >> 2 & 1;
-	options.until = choices & 8 ? "^1" : NULL;
+	options.until = choices & 8 ? "^1" : nullptr;
 	if (choices & 16)
 		fuzz_allow_rejects();
 
 	Source source = fx_source(open(fuzz_file(fx_contents(&file.bytes)), O_RDONLY), "in.xlsx");
 	fuzz_read_all(
-	    fx_read_xlsx(&(Member){ .source = &source, .workbook = true }, &options), NULL);
+	    fx_read_xlsx(&(Member){ .source = &source, .workbook = true }, &options), nullptr);
 }
 
 FUZZ_TARGET(body)

@@ -27,7 +27,7 @@ static const Command command = {
 	        { OPT_CUT, "cut", "SIZE", "close a connection once this much has passed" },
 	        { OPT_STALL, "stall", "SIZE", "pass no more than this, but stay connected" },
 	        { OPT_TIMES, "times", "N", "cut or stall only the first N connections" },
-	        { 0 },
+	        {},
 	    },
 	.not_a_stream = true,
 };
@@ -55,7 +55,7 @@ enable(int fd, int option)
 		fx_die_errno("setsockopt");
 }
 
-static _Noreturn void
+[[noreturn]] static void
 strike(void)
 {
 	dprintf(STDOUT_FILENO, stalls ? "stalled\n" : "cut\n");
@@ -67,7 +67,7 @@ strike(void)
 static void
 take(Lane *lane)
 {
-	char *bytes = fx_resize(NULL, PIECE_BYTES, 1);
+	char *bytes = fx_resize(nullptr, PIECE_BYTES, 1);
 	ssize_t len = read(lane->from, bytes, PIECE_BYTES);
 
 	enable(lane->from, TCP_QUICKACK);
@@ -105,7 +105,7 @@ give(Lane *lane)
 	return 1;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 relay(int client, int server)
 {
 	static Lane lanes[2];
@@ -129,7 +129,7 @@ relay(int client, int server)
 				soonest = wait;
 		}
 		ppoll(watched, FX_COUNT(watched), &(struct timespec){ 0, (long)(soonest * 1e9) },
-		    NULL);
+		    nullptr);
 		for (size_t i = 0; i < 2; i++)
 			if (watched[i].revents)
 				take(&lanes[i]);
@@ -149,11 +149,11 @@ loopback_socket(uint16_t port, int (*attach)(int, __CONST_SOCKADDR_ARG, socklen_
 	return fd;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 serve(uint16_t port)
 {
 	int listener = loopback_socket(0, bind);
-	struct sockaddr_in address = { 0 };
+	struct sockaddr_in address = {};
 
 	if (listen(listener, SOMAXCONN) < 0 ||
 	    getsockname(listener, (struct sockaddr *)&address, &(socklen_t){ sizeof address }) < 0)
@@ -161,7 +161,7 @@ serve(uint16_t port)
 	dprintf(STDOUT_FILENO, "%u\n", ntohs(address.sin_port));
 	signal(SIGCHLD, SIG_IGN);
 	for (uint64_t count = 0;; count++) {
-		int client = accept(listener, NULL, NULL);
+		int client = accept(listener, nullptr, nullptr);
 		pid_t pid = client < 0 ? -1 : fork();
 
 		if (pid < 0)

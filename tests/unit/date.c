@@ -43,9 +43,8 @@ compiled(const char *text, DateUse use)
 }
 
 static void
-every_day_is_where_gmtime_puts_it(void **state)
+every_day_is_where_gmtime_puts_it(void **)
 {
-	(void)state;
 	for (int64_t days = FX_FIRST_SECOND / FX_DAY; days <= FX_LAST_SECOND / FX_DAY; days++) {
 		struct tm tm = broken_down(days * FX_DAY);
 		Civil civil = fx_civil(days);
@@ -59,13 +58,12 @@ every_day_is_where_gmtime_puts_it(void **state)
 }
 
 static void
-dates_are_written_as_strftime_would(void **state)
+dates_are_written_as_strftime_would(void **)
 {
 	const char *text =
 	    "%Y %y %m %d %e %-d %j %-j %H %I %M %S %u %V %G %b %B %a %A %p %F %T %D %%";
 	DateFormat *format = compiled(text, FX_FOR_WRITING);
 
-	(void)state;
 	assert_true(fx_date_room(format) < ROOM);
 	for (int round = 0; round < ROUNDS; round++) {
 		Date date = random_date();
@@ -80,13 +78,12 @@ dates_are_written_as_strftime_would(void **state)
 }
 
 static void
-what_a_format_writes_it_reads(void **state)
+what_a_format_writes_it_reads(void **)
 {
 	static const char *const texts[] = { "%d/%m/%Y %T", "%Y%m%d%H%M%S",
 		"%-m/%-d/%Y %-I:%M:%S %p", "%a, %e %b %Y %T %z", "%A %B %d, %Y %T %Z", "%Y%j %T",
 		"%s", "%FT%T.%3f" };
 
-	(void)state;
 	for (size_t i = 0; i < FX_COUNT(texts); i++) {
 		DateFormat *format = compiled(texts[i], FX_FOR_READING);
 
@@ -104,11 +101,10 @@ what_a_format_writes_it_reads(void **state)
 }
 
 static void
-iso_text_reads_back_and_orders_by_its_bytes(void **state)
+iso_text_reads_back_and_orders_by_its_bytes(void **)
 {
-	Arena arena = { 0 };
+	Arena arena = {};
 
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Date a = random_date(), b = random_date(), back;
 
@@ -124,14 +120,13 @@ iso_text_reads_back_and_orders_by_its_bytes(void **state)
 }
 
 static void
-dates_that_do_not_order_as_text_are_known(void **state)
+dates_that_do_not_order_as_text_are_known(void **)
 {
 	static const char *const dates[] = { "31/01/2024", "1/2/24", "31.01.2024", "31.01.24",
 		"5 Jan 24", "05-JAN-2024", "January 5, 2024", "Fri, 5 Jan 2024 10:00", "2024/1/5" };
 	static const char *const others[] = { "2024-01-31", "2024/01/31", "1.2.3", "10.0.0.1",
 		"May", "12-34", "", "555-12-3456" };
 
-	(void)state;
 	for (size_t i = 0; i < FX_COUNT(dates); i++)
 		assert_true(fx_looks_like_date(fx_text(dates[i])));
 	for (size_t i = 0; i < FX_COUNT(others); i++)
@@ -149,5 +144,5 @@ main(void)
 		cmocka_unit_test(dates_that_do_not_order_as_text_are_known),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

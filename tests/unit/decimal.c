@@ -53,9 +53,8 @@ absolute(Decimal number)
 }
 
 static void
-what_is_written_reads_back(void **state)
+what_is_written_reads_back(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Decimal number = random_decimal(FX_DIGITS), back;
 		char room[ROOM];
@@ -68,9 +67,8 @@ what_is_written_reads_back(void **state)
 }
 
 static void
-small_numbers_are_written_as_printf_would(void **state)
+small_numbers_are_written_as_printf_would(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Decimal number = random_decimal(18);
 		long long units = (long long)absolute(number).units;
@@ -84,15 +82,14 @@ small_numbers_are_written_as_printf_would(void **state)
 }
 
 static void
-the_quick_readers_agree_with_the_full_one(void **state)
+the_quick_readers_agree_with_the_full_one(void **)
 {
 	static const char bytes[] = "0123456789012345678900099..--+ e/:\xB9\xFF";
 
-	(void)state;
 	for (int round = 0; round < 10 * ROUNDS; round++) {
 		char room[ROOM];
 		Text text = { room, (size_t)below(below(4) ? 10 : 22) };
-		Decimal by_word, by_byte, in_full;
+		Decimal by_word = {}, by_byte, in_full;
 
 		for (size_t at = 0; at < 24; at++)
 			room[at] = bytes[below(sizeof bytes - 1)];
@@ -108,13 +105,12 @@ the_quick_readers_agree_with_the_full_one(void **state)
 }
 
 static void
-the_money_types_give_what_money_reads(void **state)
+the_money_types_give_what_money_reads(void **)
 {
 	static const char *const pieces[] = { "0", "7", "12", "345", ",678", ".901", ",", ".", "-",
 		" " };
-	Arena arena = { 0 };
+	Arena arena = {};
 
-	(void)state;
 	for (int round = 0; round < 10 * ROUNDS; round++) {
 		char room[ROOM] = "1", *end = room, point = below(2) ? '.' : ',';
 		Type type = { .id = point == '.' ? FX_TYPE_MONEY : FX_TYPE_MONEY_COMMA };
@@ -136,14 +132,13 @@ the_money_types_give_what_money_reads(void **state)
 }
 
 static void
-implied_decimals_take_a_sign_at_either_end_or_overpunched(void **state)
+implied_decimals_take_a_sign_at_either_end_or_overpunched(void **)
 {
 	static const char *const cases[][2] = { { "0012345", "123.45" }, { "1234E", "123.45" },
 		{ "1234N", "-123.45" }, { "12}", "-1.20" }, { "{", "0.00" }, { "J23", "-1.23" },
 		{ "12u", "-1.25" }, { "-  5", "-0.05" }, { "5-", "-0.05" }, { "1.25" }, { "-12J" },
 		{ "1J2" }, { "-" } };
 
-	(void)state;
 	for (size_t i = 0; i < FX_COUNT(cases); i++) {
 		Decimal amount;
 		char room[ROOM];
@@ -156,9 +151,8 @@ implied_decimals_take_a_sign_at_either_end_or_overpunched(void **state)
 }
 
 static void
-values_and_their_digits_order_alike(void **state)
+values_and_their_digits_order_alike(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		int digits = below(2) ? 2 : FX_DIGITS;
 		Decimal a = random_decimal(digits), b = random_decimal(digits), difference;
@@ -175,9 +169,8 @@ values_and_their_digits_order_alike(void **state)
 }
 
 static void
-multiplication_distributes_over_addition(void **state)
+multiplication_distributes_over_addition(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Decimal a = random_decimal(12), b = random_decimal(12), c = random_decimal(12);
 		Decimal sum, whole, first, second, parts;
@@ -192,9 +185,8 @@ multiplication_distributes_over_addition(void **state)
 }
 
 static void
-division_undoes_multiplication(void **state)
+division_undoes_multiplication(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Decimal a = random_decimal(19), b = random_decimal(19), product, back, rest;
 
@@ -211,9 +203,8 @@ division_undoes_multiplication(void **state)
 }
 
 static void
-rounding_lies_between_floor_and_ceiling(void **state)
+rounding_lies_between_floor_and_ceiling(void **)
 {
-	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		Decimal number = random_decimal(18), low, high, nearest, down, up;
 		int places = below(12) - 4;
@@ -232,11 +223,10 @@ rounding_lies_between_floor_and_ceiling(void **state)
 }
 
 static void
-the_thirty_ninth_digit_is_refused(void **state)
+the_thirty_ninth_digit_is_refused(void **)
 {
 	Decimal most = { fx_powers_of_ten[FX_DIGITS] - 1, 0 }, result;
 
-	(void)state;
 	assert_null(fx_add(most, (Decimal){ 0, 0 }, &result));
 	assert_non_null(fx_add(most, (Decimal){ 1, 0 }, &result));
 	assert_non_null(fx_add(most, (Decimal){ 1, FX_DIGITS }, &result));
@@ -263,5 +253,5 @@ main(void)
 		cmocka_unit_test(the_thirty_ninth_digit_is_refused),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

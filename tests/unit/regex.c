@@ -40,15 +40,15 @@ compare(const char *pattern, unsigned flags)
 	Regex *regex = fx_regex(fx_text(pattern), flags, &reason);
 	pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
 	    PCRE2_UTF | PCRE2_UCP | PCRE2_DOLLAR_ENDONLY | (flags ? PCRE2_ANCHORED : 0), &error,
-	    &offset, NULL);
-	pcre2_match_data *data = pcre2_match_data_create(3, NULL);
+	    &offset, nullptr);
+	pcre2_match_data *data = pcre2_match_data_create(3, nullptr);
 	const size_t *found = pcre2_get_ovector_pointer(data);
-	Buffer buf = { 0 };
+	Buffer buf = {};
 
 	for (int round = 0; round < ROUNDS; round++) {
 		Text subject = random_subject(&buf), groups[3];
 		int result =
-		    pcre2_match(code, (PCRE2_SPTR)subject.ptr, subject.len, 0, 0, data, NULL);
+		    pcre2_match(code, (PCRE2_SPTR)subject.ptr, subject.len, 0, 0, data, nullptr);
 		Match match = fx_match_groups(regex, subject, 0, groups);
 
 		if (match != (result >= 0 ? FX_MATCH : FX_NO_MATCH) ||
@@ -63,9 +63,8 @@ compare(const char *pattern, unsigned flags)
 }
 
 static void
-windows_change_no_match(void **state)
+windows_change_no_match(void **)
 {
-	(void)state;
 	for (size_t i = 0; i < FX_COUNT(patterns); i++) {
 		compare(patterns[i], 0);
 		compare(patterns[i], FX_ANCHORED);
@@ -77,5 +76,5 @@ main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(windows_change_no_match) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

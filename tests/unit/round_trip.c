@@ -35,8 +35,8 @@ random_value(Buffer *buf)
 static bool
 repeats_header(Header header, Text record)
 {
-	Index index = { 0 };
-	Batch batch = fx_batch_of(&index, record, header.ncols, NULL);
+	Index index = {};
+	Batch batch = fx_batch_of(&index, record, header.ncols, nullptr);
 	HeaderEcho echo = fx_header_echo(header);
 	bool same = true;
 
@@ -51,8 +51,8 @@ repeats_header(Header header, Text record)
 static Header
 random_table(Buffer *records, Buffer *expected)
 {
-	Header header = { 0 };
-	Buffer value = { 0 };
+	Header header = {};
+	Buffer value = {};
 
 	for (size_t ncols = 1 + below(4); header.ncols < ncols;)
 		if (fx_trim(random_value(&value)).len > 0)
@@ -83,9 +83,8 @@ random_table(Buffer *records, Buffer *expected)
 static int file;
 
 static void
-write_file(Sink *sink, Text text)
+write_file(Sink *, Text text)
 {
-	(void)sink;
 	fx_scratch_write(file, text);
 }
 
@@ -98,8 +97,8 @@ write_table(Header header, Text records)
 		.eol = fx_text(ends[below(3)]),
 		.quote_all = below(5) == 0 };
 	Writer out = { .sink = &(Sink){ write_file } };
-	Index index = { 0 };
-	Batch batch = fx_batch_of(&index, records, header.ncols, NULL);
+	Index index = {};
+	Batch batch = fx_batch_of(&index, records, header.ncols, nullptr);
 	Encoder *encoder = fx_write_csv(&out, header, &options);
 
 	assert_int_equal(ftruncate(file, lseek(file, 0, SEEK_SET)), 0);
@@ -129,12 +128,11 @@ read_table(Buffer *stream)
 }
 
 static void
-tables_come_back(void **state)
+tables_come_back(void **)
 {
-	Buffer records = { 0 }, expected = { 0 }, stream = { 0 };
+	Buffer records = {}, expected = {}, stream = {};
 	size_t nscanners = 1;
 
-	(void)state;
 	file = fx_scratch_file();
 	while (fx_scanner_at(nscanners))
 		nscanners++;
@@ -159,5 +157,5 @@ main(void)
 {
 	const struct CMUnitTest tests[] = { cmocka_unit_test(tables_come_back) };
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -24,7 +24,7 @@ next_scanner(void)
 		fx_use_scanner(scanner);
 	else
 		rank = 0;
-	return scanner != NULL;
+	return scanner != nullptr;
 }
 
 static size_t
@@ -86,23 +86,22 @@ append_slowly_escaped(Buffer *buf, char byte)
 	                   : byte == '\r' ? "\\r"
 	                   : byte == '\\' ? "\\\\"
 	                   : byte == '\0' ? "\\x00"
-	                                  : NULL;
+	                                  : nullptr;
 
 	fx_append(buf, code ? fx_text(code) : (Text){ &byte, 1 });
 }
 
 static void
-finds_where_utf8_goes_wrong(void **state)
+finds_where_utf8_goes_wrong(void **)
 {
 	static const char *const sound[] = { "\xC2\x80", "\xDF\xBF", "\xE0\xA0\x80", "\xED\x9F\xBF",
 		"\xEF\xBF\xBF", "\xF0\x90\x80\x80", "\xF4\x8F\xBF\xBF", "\xE2\x82\xAC" };
 	static const char *const wrong[] = { "\x80", "\xC0\x80", "\xC1\xBF", "\xC2", "\xE0\x9F\xBF",
 		"\xED\xA0\x80", "\xE2\x82", "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80",
 		"\xF5\x80\x80\x80", "\xF0\x90\x80", "\xFF", "a" };
-	Buffer buf = { 0 };
+	Buffer buf = {};
 	uint32_t ends[LONGEST + 2 * FX_WORD];
 
-	(void)state;
 	for (size_t round = 0; round < 20 * ROUNDS; round++) {
 		random_text(&buf, sound, FX_COUNT(sound), 200);
 		append_piece(&buf, wrong, FX_COUNT(wrong));
@@ -122,13 +121,12 @@ static const char *const awkward[] = { "\t", "\n", "\r", "\r\n", "\\", "", ",", 
 	"|", "||", "é", "\f", "\x01" };
 
 static void
-finds_replaces_and_escapes_bytes(void **state)
+finds_replaces_and_escapes_bytes(void **)
 {
-	Buffer buf = { 0 }, slow = { 0 }, fast = { 0 };
+	Buffer buf = {}, slow = {}, fast = {};
 	uint32_t found[LONGEST + 2 * FX_WORD];
 	ByteSet set = { { ',', '"', '\xA9', '\\' }, 2 };
 
-	(void)state;
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, FX_COUNT(awkward), LONGEST);
 
@@ -157,13 +155,12 @@ finds_replaces_and_escapes_bytes(void **state)
 }
 
 static void
-unescapes_and_quotes(void **state)
+unescapes_and_quotes(void **)
 {
 	static const char *const pieces[] = { "\\", "\\\\", "\t", "\n", "\r", "", "\"", "t", "n",
 		"x00" };
-	Buffer buf = { 0 }, field = { 0 }, slow = { 0 }, fast = { 0 };
+	Buffer buf = {}, field = {}, slow = {}, fast = {};
 
-	(void)state;
 	for (size_t round = 0; round < 4 * ROUNDS; round++) {
 		Text text = random_text(&buf, pieces, 1 + below(FX_COUNT(pieces)), LONGEST);
 
@@ -194,15 +191,14 @@ unescapes_and_quotes(void **state)
 }
 
 static void
-finds_the_first_bad_escape(void **state)
+finds_the_first_bad_escape(void **)
 {
 	static const char *const sound[] = { "\\\\", "\\t", "\\n", "\\r", "\\x00", "\t\\N\n",
 		"\n\\N\t\\N\t", "N", "\t" };
 	static const char *const wrong[] = { "\\q", "\\x01", "\\x0", "\\Nx", "\\!", "\\", "\r",
 		"" };
-	Buffer buf = { 0 };
+	Buffer buf = {};
 
-	(void)state;
 	for (size_t round = 0; round < 8 * ROUNDS; round++) {
 		size_t len = random_text(&buf, sound, FX_COUNT(sound), 200).len;
 		bool flawed = below(4) > 0;
@@ -218,12 +214,11 @@ finds_the_first_bad_escape(void **state)
 }
 
 static void
-indexes_every_field(void **state)
+indexes_every_field(void **)
 {
-	Buffer buf = { 0 };
+	Buffer buf = {};
 	uint32_t ends[LONGEST + 2 * FX_WORD];
 
-	(void)state;
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text text = random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
 
@@ -327,7 +322,7 @@ static void
 write_table(Buffer *csv, Buffer *expected, const Dialect *dialect)
 {
 	static const char *const ends[] = { "\n", "\r\n", "\r\r\n" };
-	Buffer value = { 0 };
+	Buffer value = {};
 	uint64_t line = 1;
 
 	csv->len = expected->len = 0;
@@ -352,11 +347,10 @@ write_table(Buffer *csv, Buffer *expected, const Dialect *dialect)
 }
 
 static void
-frames_sound_tables_in_every_dialect(void **state)
+frames_sound_tables_in_every_dialect(void **)
 {
-	Buffer csv = { 0 }, expected = { 0 }, framed = { 0 };
+	Buffer csv = {}, expected = {}, framed = {};
 
-	(void)state;
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Dialect dialect = random_dialect();
 
@@ -373,17 +367,16 @@ frames_sound_tables_in_every_dialect(void **state)
 }
 
 static void
-frames_damaged_text_alike_however_it_arrives(void **state)
+frames_damaged_text_alike_however_it_arrives(void **)
 {
-	Buffer buf = { 0 }, whole = { 0 }, pieces = { 0 };
+	Buffer buf = {}, whole = {}, pieces = {};
 
-	(void)state;
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Dialect dialect = random_dialect();
 		Text text = random_text(&buf, awkward, FX_COUNT(awkward), 4 * LONGEST);
 
 		if (below(5) == 0)
-			dialect = (Dialect){ 0 };
+			dialect = (Dialect){};
 		dialect.form_feed = below(5) == 0;
 		dialect.cr_is_text = below(5) == 0;
 		frame_all(&whole, text, dialect, FX_BLOCK);
@@ -410,5 +403,5 @@ main(void)
 		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

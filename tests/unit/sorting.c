@@ -50,12 +50,11 @@ random_number(Buffer *buf)
 }
 
 static void
-numbers_order_by_value_however_they_are_spelled(void **state)
+numbers_order_by_value_however_they_are_spelled(void **)
 {
-	Buffer texts[2] = { 0 }, encoded[2] = { 0 };
+	Buffer texts[2] = {}, encoded[2] = {};
 	Numeral numerals[2];
 
-	(void)state;
 	for (size_t round = 0; round < 300000; round++) {
 		Key key = { .type = FX_KEY_NUMBER, .descending = below(2) };
 
@@ -95,8 +94,8 @@ check_sorter(size_t count, size_t budget)
 	Item *items = fx_alloc(count, sizeof *items), item;
 	Sorter *sorter = fx_sorter(budget);
 	size_t shared = below(40), longest = 1 + below(30);
-	Buffer key = { 0 };
-	Arena arena = { 0 };
+	Buffer key = {};
+	Arena arena = {};
 
 	for (size_t i = 0; i < count; i++) {
 		char *number = fx_arena_bytes(&arena, sizeof(uint64_t));
@@ -122,9 +121,8 @@ check_sorter(size_t count, size_t budget)
 }
 
 static void
-the_sorter_is_stable_at_any_budget(void **state)
+the_sorter_is_stable_at_any_budget(void **)
 {
-	(void)state;
 	for (size_t count = 0; count < 200; count++)
 		check_sorter(count, (size_t)1 << below(16));
 	for (size_t round = 0; round < 20; round++)
@@ -140,5 +138,5 @@ main(void)
 		cmocka_unit_test(the_sorter_is_stable_at_any_budget),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -10,7 +10,7 @@ read_names(Heading *heading, Framer *framer, const ReadOptions *options, Index *
 {
 	Origin origin = fx_frame_origin(framer, 0);
 	bool nul = memchr(origin.text.ptr, '\0', origin.text.len);
-	Cursor cursor = { 0 };
+	Cursor cursor = {};
 
 	if (nul || fx_valid_utf8(origin.text) < origin.text.len)
 		fx_die_at(origin, "%s is not UTF-8 text; name the encoding, as in --encoding %s",
@@ -20,7 +20,7 @@ read_names(Heading *heading, Framer *framer, const ReadOptions *options, Index *
 	fx_frame_convert(framer, 0, 1, &heading->header_line);
 
 	Text line = fx_contents(&heading->header_line);
-	Batch batch = fx_batch_of(index, line, fx_row_shape(line, 0).width, NULL);
+	Batch batch = fx_batch_of(index, line, fx_row_shape(line, 0).width, nullptr);
 	Text *names = fx_arena_alloc(batch.scratch, heading->sniff.ncols * sizeof *names);
 	for (size_t col = 0; col < fx_min(heading->sniff.ncols, batch.ncols); col++) {
 		Text name = fx_value(&batch, 0, col), trimmed = fx_trim_name(name);
@@ -62,8 +62,8 @@ fx_read_heading(Raw *raw, const Member *member, const ReadOptions *options)
 	const char *path = member->source->name;
 	Sniff sniff = sniff_kept(raw, member, options);
 	Heading heading = { .sniff = sniff };
-	const Text *names = NULL;
-	Index index = { 0 };
+	const Text *names = nullptr;
+	Index index = {};
 
 	framer->dialect = sniff.dialect;
 	if (sniff.ncols > FX_MAX_COLUMNS)

@@ -274,19 +274,18 @@ open_frame(Delimited *in)
 }
 
 static bool
-convert_plain(Reader *reader, size_t worker, const Raw *raw, Buffer *text)
+convert_plain(Reader *reader, [[maybe_unused]] size_t worker, const Raw *raw, Buffer *text)
 {
 	Delimited *in = (Delimited *)reader;
 	const Heading *heading = &in->heading;
-	static _Thread_local Index index;
+	static thread_local Index index;
 	const char *why;
 	size_t row = 0;
 
-	(void)worker;
 	fx_raw_convert(raw, text);
 	fx_index(&index, fx_contents(text), heading->sniff.width, false);
 
-	Batch batch = fx_take_sound(&index, fx_contents(&heading->header_line), NULL);
+	Batch batch = fx_take_sound(&index, fx_contents(&heading->header_line), nullptr);
 	return batch.nrows == raw->nchosen &&
 	       fx_next_odd_row(heading, raw, 0, &batch, &row) == FX_PLAIN_ROW &&
 	       (in->noted_quotes || fx_find_odd_quotes(heading, raw, &why) == FX_NONE);
@@ -315,7 +314,7 @@ read_delimited(Reader *reader, Batch *batch)
 {
 	Delimited *in = (Delimited *)reader;
 
-	in->cursor.record = NULL;
+	in->cursor.record = nullptr;
 	while (in->index.line == in->index.nlines) {
 		if (take_chunk(in, batch))
 			return true;
@@ -359,10 +358,10 @@ fx_read_delimited(const Member *member, const ReadOptions *options)
 
 	in->options = options;
 	in->member = *member;
-	fx_raw_open(&in->raw, member->source, options, (Dialect){ 0 });
+	fx_raw_open(&in->raw, member->source, options, (Dialect){});
 	in->raw.every_frame = true;
 	in->heading = fx_read_heading(&in->raw, member, options);
-	in->reader = (Reader){ in->heading.header, read_delimited, delimited_origin,
-		close_delimited, { 0 } };
+	in->reader =
+	    (Reader){ in->heading.header, read_delimited, delimited_origin, close_delimited, {} };
 	return fx_clean(&in->reader, options, was_quoted);
 }

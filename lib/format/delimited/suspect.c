@@ -56,7 +56,7 @@ oddity(const Heading *heading, const Framer *framer, size_t record, const Batch 
 	if (fx_starts(fx_frame_record(framer, record), FX_BOM))
 		return FX_GLUED_BY_BOM;
 	if (fx_echoes_header(&heading->echo, batch, row) &&
-	    (heading->header_quoted || !fx_field_is_quoted(framer, &(Cursor){ 0 }, record, 0)))
+	    (heading->header_quoted || !fx_field_is_quoted(framer, &(Cursor){}, record, 0)))
 		return FX_GLUED_BY_NAMES;
 	return FX_PLAIN_ROW;
 }
@@ -120,7 +120,7 @@ looks_split(const Framer *framer, size_t record)
 	size_t opening = FX_NONE;
 
 	for (const char *at = bytes + framer->starts[record];
-	     (at = memchr(at, framer->dialect.quote, (size_t)(end - at))); at++) {
+	    (at = memchr(at, framer->dialect.quote, (size_t)(end - at))); at++) {
 		size_t quote = (size_t)(at - bytes);
 		bool text = !fx_is_marked(marks->drops, quote);
 		bool ends_field =

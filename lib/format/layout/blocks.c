@@ -51,7 +51,7 @@ claims(Blocks *in, const Block *block, const Line *line)
 		return false;
 	return line->verdict.match & block->bit || !block->regex ||
 	       fx_line_matches(
-	           &in->lines, line, block->regex, block->captures ? in->captures : NULL);
+	           &in->lines, line, block->regex, block->captures ? in->captures : nullptr);
 }
 
 static inline const Block *
@@ -67,14 +67,14 @@ end_wrapping(Blocks *in)
 {
 	if (in->wrapping)
 		fx_settle_entry(&in->nesting, in->wrapping);
-	in->wrapping = NULL;
+	in->wrapping = nullptr;
 }
 
 static void
 begin_page(Blocks *in)
 {
 	in->new_page = true;
-	in->repeated = NULL;
+	in->repeated = nullptr;
 	in->padding += in->blanks;
 	in->blanks = 0;
 }
@@ -125,7 +125,7 @@ finish_gathered(Blocks *in)
 	}
 	end_wrapping(in);
 	in->new_page = false;
-	in->repeated = NULL;
+	in->repeated = nullptr;
 	in->wrapping = fx_admit_entry(&in->nesting, &in->gathered);
 	if (!block->wraps)
 		end_wrapping(in);
@@ -215,7 +215,7 @@ gather(Blocks *in, const Line *line)
 {
 	const Entry *entry = in->gathered;
 	bool top = in->new_page && entry->block->kind != FX_GROUP && !line->flaw;
-	const Block *rival = top ? first_claim(in, in->others, line) : NULL;
+	const Block *rival = top ? first_claim(in, in->others, line) : nullptr;
 
 	if (rival && !rival->also && seems_repeated(in, rival, line)) {
 		lift(in, rival, line);
@@ -241,10 +241,10 @@ close_by_until(Blocks *in, const Line *line)
 	for (size_t depth = 1; depth <= nesting->depth; depth++) {
 		const Regex *until = nesting->open[depth]->until;
 
-		if (until && fx_line_matches(&in->lines, line, until, NULL)) {
+		if (until && fx_line_matches(&in->lines, line, until, nullptr)) {
 			end_wrapping(in);
 			fx_close_from(nesting, depth, fx_line_origin(&in->lines, line));
-			in->repeated = NULL;
+			in->repeated = nullptr;
 		}
 	}
 }
@@ -252,7 +252,7 @@ close_by_until(Blocks *in, const Line *line)
 static void
 refuse_unclaimed(Blocks *in, const Line *line, bool after_wrap)
 {
-	Buffer fault = { 0 };
+	Buffer fault = {};
 
 	fx_appendf(&fault, "no block claims this line%s",
 	    after_wrap ? ", and it is not all under a wrap field" : "");
@@ -270,14 +270,14 @@ take_unclaimed(Blocks *in, const Line *line)
 	bool after_wrap = in->wrapping;
 
 	if (in->repeated && fx_has_line(in->repeated, line->raw)) {
-		explain(in, line, NULL, FX_PASSED_OVER);
+		explain(in, line, nullptr, FX_PASSED_OVER);
 	} else if (after_wrap && !line->flaw && fx_add_wrapped(in->wrapping, line)) {
 		explain(in, line, in->wrapping, FX_WRAPPED);
 	} else {
 		bool bad = line->wanted && (line->flaw || !in->lines.layout->ignore_rest);
 
 		end_wrapping(in);
-		explain(in, line, NULL, bad ? FX_UNCLAIMED : FX_PASSED_OVER);
+		explain(in, line, nullptr, bad ? FX_UNCLAIMED : FX_PASSED_OVER);
 		if (bad)
 			refuse_unclaimed(in, line, after_wrap);
 	}
@@ -297,7 +297,7 @@ take_line(Blocks *in, const Line *line)
 	if (!gathering && !line->flaw)
 		close_by_until(in, line);
 	if (fx_is_blank_line(line)) {
-		explain(in, line, NULL, FX_BLANK);
+		explain(in, line, nullptr, FX_BLANK);
 		*(in->new_page ? &in->padding : &in->blanks) += gathering;
 	} else if (!line->flaw && (block = first_claim(in, in->lifting, line))) {
 		lift(in, block, line);
@@ -418,7 +418,7 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	size_t ncaptures = 0;
 
 	for (const Block *block = layout->blocks; block < layout->blocks + layout->nblocks;
-	     block++) {
+	    block++) {
 		*(block->kind == FX_PAGE || block->kind == FX_IGNORE ? lifting++ : others++) =
 		    block;
 		if (block->captures)
@@ -431,7 +431,7 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	fx_open_lines(&in->lines, member, options);
 	in->lines.raw.every_frame = true;
 	in->base = (LayoutReader){ { fx_open_nesting(&in->nesting, options, explainer), read_blocks,
-		                       blocks_origin, close_blocks },
+		                       blocks_origin, close_blocks, {} },
 		blocks_block };
 	return &in->base.reader;
 }

@@ -40,7 +40,7 @@ fx_check_text(const Field *field, Text *value, Arena *arena)
 	if (fx_trim(*value).len == 0)
 		return field->required ? word_fault(arena, "%.*s is required, and has no value",
 		                             (int)name.len, name.ptr)
-		                       : NULL;
+		                       : nullptr;
 
 	Match match = field->match ? fx_match(field->match, *value) : FX_MATCH;
 	if (match == FX_RUNAWAY)
@@ -50,7 +50,7 @@ fx_check_text(const Field *field, Text *value, Arena *arena)
 		    fx_show(*value), (int)field->match_source.len, field->match_source.ptr);
 
 	const char *reason = fx_convert(&field->type, value, arena);
-	return reason ? fx_type_fault(field, *value, reason, arena) : NULL;
+	return reason ? fx_type_fault(field, *value, reason, arena) : nullptr;
 }
 
 void

@@ -19,7 +19,7 @@ fx_check_field(const Field *field, Text *value, Arena *arena)
 		return fx_check_text(field, value, arena);
 
 	const char *reason = fx_convert(&field->type, value, arena);
-	return reason ? fx_type_fault(field, *value, reason, arena) : NULL;
+	return reason ? fx_type_fault(field, *value, reason, arena) : nullptr;
 }
 
 const char *fx_keep_fault(const char *fault, Arena *); /* a copy */

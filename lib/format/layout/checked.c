@@ -132,7 +132,7 @@ static void
 explain_rows(Checked *in, const Batch *batch)
 {
 	for (size_t row = 0; row < batch->nrows; row++) {
-		const char *fault = in->nfaults > 0 ? in->faults[row] : NULL;
+		const char *fault = in->nfaults > 0 ? in->faults[row] : nullptr;
 
 		if (!batch->keep[row] && !fault)
 			continue;
@@ -154,7 +154,7 @@ plan_pieces(Checked *in, size_t ncols)
 
 	for (size_t col = 0; col < ncols; col++) {
 		const Listed *listed = in->listing[col];
-		const Listed *rewritten = listed && listed->changed ? listed : NULL;
+		const Listed *rewritten = listed && listed->changed ? listed : nullptr;
 
 		if (listed && listed->field->hidden)
 			continue;
@@ -226,9 +226,8 @@ checked_origin(Reader *reader, size_t row)
 }
 
 static const Block *
-checked_block(const Reader *reader, size_t row)
+checked_block(const Reader *reader, [[maybe_unused]] size_t row)
 {
-	(void)row;
 	return ((const Checked *)reader)->block;
 }
 
@@ -335,8 +334,8 @@ fx_read_checked(Reader *inner, const char *path, const Layout *layout, Explainer
 	Checked *in = fx_alloc(1, sizeof *in);
 	size_t ncols = inner->header.ncols;
 
-	in->base =
-	    (LayoutReader){ { { 0 }, read_checked, checked_origin, close_checked }, checked_block };
+	in->base = (LayoutReader){ { {}, read_checked, checked_origin, close_checked, {} },
+		checked_block };
 	in->inner = inner;
 	in->block = layout->nblocks > 0 && ncols > 0 ? layout->blocks : &no_fields;
 	in->explainer = explainer;

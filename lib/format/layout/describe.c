@@ -75,7 +75,7 @@ open_fixed(Draft *draft, Layout *layout, Block *row)
 		field->from = positions->starts[i];
 		field->to = field_end(positions, i);
 	}
-	return fx_clean(fx_read_flat(from_start(draft), &draft->options), &draft->options, NULL);
+	return fx_clean(fx_read_flat(from_start(draft), &draft->options), &draft->options, nullptr);
 }
 
 /* Writes down what would otherwise be guessed again from each file. */
@@ -85,7 +85,7 @@ open_delimited(Draft *draft)
 	ReadOptions *options = &draft->options;
 	Raw raw;
 
-	fx_raw_open(&raw, from_start(draft)->source, options, (Dialect){ 0 });
+	fx_raw_open(&raw, from_start(draft)->source, options, (Dialect){});
 
 	Sniff sniff = fx_sniff(&raw.framer, &draft->member, options);
 	fx_raw_close(&raw);
@@ -212,7 +212,7 @@ fx_describe(const Member *member, const ReadOptions *options, Writer *out)
 	ReadFormat format = fx_member_format(member, options);
 	bool text = format == FX_READ_CSV || format == FX_READ_TSV;
 	Layout layout;
-	Block row = { 0 };
+	Block row = {};
 
 	if (options->layout)
 		fx_usage("--describe drafts a layout, so it takes neither -l nor -w");

@@ -100,7 +100,7 @@ static void
 check_gutter(Entry *entry, const Field *field, const Line *line, size_t position, int step)
 {
 	for (; in_gutter(entry->block, position) && position < line->width;
-	     position += (size_t)step)
+	    position += (size_t)step)
 		if (isalnum((uint8_t)line->text.ptr[fx_offset(line, position)]))
 			fx_blame(entry, "%.*s is empty, but %s stands just beside it; " MOVED,
 			    (int)field->name.len, field->name.ptr,
@@ -144,7 +144,7 @@ cut_simply(Entry *entry, const Line *line, bool report)
 	const Block *block = entry->block;
 	const Field *field = block->fields, *end = field + block->nfields;
 	const char *copy = entry->latest.ptr;
-	uint64_t ink[FX_SIMPLE_WORDS + 1] = { 0 }, doubts = 0, before = 0;
+	uint64_t ink[FX_SIMPLE_WORDS + 1] = {}, doubts = 0, before = 0;
 
 	for (size_t i = 0; i < FX_SIMPLE_WORDS && i * FX_WORD < line->width; i++) {
 		size_t left = line->width - i * FX_WORD;
@@ -197,7 +197,7 @@ add_to_origin(Entry *entry, const Line *line)
 	fx_append(&entry->lines, line->raw);
 	entry->origin.text = fx_contents(&entry->lines);
 	if (entry->lines.len > fx_max_record())
-		fx_record_too_long(entry->origin.path.ptr, entry->origin.line, NULL);
+		fx_record_too_long(entry->origin.path.ptr, entry->origin.line, nullptr);
 }
 
 void
@@ -214,7 +214,7 @@ fx_begin_entry(
 	entry->nlines = entry->lines.len = 0;
 	entry->wanted = line->wanted;
 
-	entry->fault = NULL;
+	entry->fault = nullptr;
 	entry->ran_on = false;
 	entry->plain = !line->odd;
 	entry->borrowed =
@@ -307,7 +307,7 @@ fx_add_wrapped(Entry *entry, const Line *line)
 	entry->wrapped =
 	    fx_grow(entry->wrapped, &entry->wrapped_cap, block->nfields, sizeof(Buffer));
 	while (entry->nwrapped < block->nfields)
-		entry->wrapped[entry->nwrapped++] = (Buffer){ 0 };
+		entry->wrapped[entry->nwrapped++] = (Buffer){};
 	for (size_t i = 0; i < block->nfields; i++) {
 		Text part = wrapped_part(&block->fields[i], line);
 		Buffer *whole = &entry->wrapped[i];

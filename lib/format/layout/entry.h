@@ -46,7 +46,7 @@ bool fx_repeat_is_blank(const Entry *, size_t repeat);
 static inline Text
 fx_keep_short(Arena *arena, Text text)
 {
-	char *copy = text.ptr ? fx_arena_bytes(arena, text.len) : NULL;
+	char *copy = text.ptr ? fx_arena_bytes(arena, text.len) : nullptr;
 
 	if (copy)
 		fx_copy(copy, text.ptr, text.len);

@@ -61,7 +61,7 @@ put_ruler(Explainer *self, size_t width)
 	put_margin(self, 0, "", FX_TEXT(""), dim);
 	paint(self, dim);
 	for (size_t end = RULER_STEP; end < fx_min(width, LONGEST_RULER) + RULER_STEP;
-	     end += RULER_STEP)
+	    end += RULER_STEP)
 		fx_appendf(&self->out->buf, "....+%.*s%zu",
 		    end < 100    ? 3
 		    : end < 1000 ? 2
@@ -251,7 +251,7 @@ fx_explain_line(Explainer *self, const Line *line, const Entry *entry, Role role
 		put_ruler(self, fx_max(line->width, 6 * RULER_STEP));
 	self->line = line->number;
 	put_label(self, line, entry, role);
-	put_text(self, line->flaw ? line->raw : line->text, line->flaw ? NULL : marks);
+	put_text(self, line->flaw ? line->raw : line->text, line->flaw ? nullptr : marks);
 	if (!self->colour)
 		put_brackets(self, line->text, marks);
 	for (size_t at = 0; at < nvalues; at++) {

@@ -166,7 +166,8 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 	const Layout *layout = options->layout;
 	Flat *in = fx_alloc(1, sizeof *in);
 
-	in->reader = (Reader){ fx_copy_header(layout->names), read_flat, flat_origin, close_flat };
+	in->reader =
+	    (Reader){ fx_copy_header(layout->names), read_flat, flat_origin, close_flat, {} };
 	in->block = layout->blocks;
 	in->ranges = fx_alloc(in->block->nfields, sizeof *in->ranges);
 	in->width = layout->record_length;

@@ -115,7 +115,7 @@ fx_guess_record_length(Text sample, uint64_t size)
 		return 0;
 	size -= sample.len - line.len;
 	for (size_t length = SHORTEST_RECORD; length <= fx_min(LONGEST_RECORD, line.len / 2);
-	     length++) {
+	    length++) {
 		size_t score = size % length == 0 ? prominence(line, length) : 0;
 
 		if (score > best_score) {
@@ -237,8 +237,8 @@ fx_guess_positions(const Member *member, const ReadOptions *options)
 {
 	Profile profile = { fx_alloc(WIDEST, sizeof *profile.counts), .narrowest = SIZE_MAX };
 	PositionGuess guess = { .starts = fx_alloc(WIDEST + 1, sizeof(size_t)) };
-	Buffer top = { 0 };
-	Line line, first = { 0 };
+	Buffer top = {};
+	Line line, first = {};
 	Lines lines;
 
 	fx_open_lines(&lines, member, options);

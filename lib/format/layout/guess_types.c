@@ -70,7 +70,7 @@ fx_guess_types(Reader *reader)
 	for (size_t col = 0; col < ncols; col++)
 		left[col] = ALL;
 	for (Batch batch; fx_read(reader, &batch);) {
-		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != NULL);
+		fx_count_accepted(memchr(batch.keep, true, batch.nrows) != nullptr);
 		for (size_t col = 0; col < ncols; col++) {
 			for (size_t row = 0; row < batch.nrows && left[col]; row++) {
 				Text value = fx_trim(fx_value(&batch, row, col));

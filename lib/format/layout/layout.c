@@ -58,13 +58,13 @@ open_reader(const Member *member, const ReadOptions *options, Explainer *explain
 	if (!layout->flat || explainer)
 		return fx_read_blocks(member, options, explainer);
 	return fx_read_checked(
-	    fx_clean(fx_read_flat(member, options), options, NULL), path, layout, NULL);
+	    fx_clean(fx_read_flat(member, options), options, nullptr), path, layout, nullptr);
 }
 
 Reader *
 fx_read_layout(const Member *member, const ReadOptions *options)
 {
-	return open_reader(member, options, NULL);
+	return open_reader(member, options, nullptr);
 }
 
 Text

@@ -28,7 +28,7 @@ check_options(const Member *member, const ReadOptions *options)
 	                     : options->names       ? "--names"
 	                     : options->sheet       ? "--sheet"
 	                     : options->row         ? "--row"
-	                                            : NULL;
+	                                            : nullptr;
 
 	if (misfit)
 		fx_usage("%s does not apply to fixed-width files and reports", misfit);
@@ -181,7 +181,7 @@ fx_take_unusual_line(Lines *lines, Line *line)
 	if (lines->flaw.len > 0) {
 		line->flaw = lines->flaw.ptr;
 		line->text.len = line->width = 0;
-		line->offsets = NULL;
+		line->offsets = nullptr;
 	}
 }
 

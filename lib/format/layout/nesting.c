@@ -135,7 +135,7 @@ keep_group(Nesting *nesting)
 	Entry *entry = level->entry;
 
 	level->has_rows = true;
-	change_row(nesting, NULL);
+	change_row(nesting, nullptr);
 	if (entry->fault || !entry->wanted)
 		return;
 	blame_for_heading(nesting, entry);
@@ -177,7 +177,7 @@ static void
 miss_end(Nesting *nesting, Origin origin)
 {
 	Text name = nesting->open[nesting->depth]->name;
-	Buffer fault = { 0 };
+	Buffer fault = {};
 
 	fx_appendf(&fault, "the %.*s", (int)name.len, name.ptr);
 	if (nesting->depth > 0)

@@ -20,7 +20,7 @@ Header
 fx_open_outbox(Outbox *outbox, const Layout *layout)
 {
 	size_t ncols = layout->names.ncols, *fields = fx_alloc(ncols, sizeof *fields);
-	Header header = { 0 };
+	Header header = {};
 
 	*outbox = (Outbox){ .layout = layout,
 		.max_record = fx_max_record(),
@@ -95,7 +95,7 @@ fx_post_row(Outbox *outbox, Stamp stamp, const Text *values, const bool *plain, 
 		char *to = fx_reserve(buf, (size_t)(end - col) * (SHORT + 1));
 
 		for (Text value; col < end && (value = values[*col]).len - 1 < SHORT && plain[*col];
-		     col++) {
+		    col++) {
 			memcpy(to, value.ptr, SHORT);
 			to[value.len] = '\t';
 			to += value.len + 1;
@@ -131,7 +131,7 @@ move_block(Outbox *outbox, const Spill *from, size_t number, size_t holder)
 		buf->len += stamp.len + ending.len;
 		end_record(outbox, holder, stamp, start);
 	}
-	return block.ptr != NULL;
+	return block.ptr != nullptr;
 }
 
 void
@@ -160,7 +160,7 @@ fx_move_leaving(Outbox *outbox)
 	if (move_block(outbox, outbox->leaving, outbox->next_block++, FX_NONE))
 		return;
 	fx_spill_clear(outbox->leaving);
-	outbox->leaving = NULL;
+	outbox->leaving = nullptr;
 }
 
 Batch

@@ -167,14 +167,14 @@ find_option(Text word)
 	if (fx_starts(word, FX_TEXT("--")))
 		word = fx_slice(word, 2, word.len);
 	if (find_word(word, outside_options, FX_COUNT(outside_options)) != FX_NONE)
-		return NULL;
+		return nullptr;
 	for (const Option *option = fx_read_options; option->name; option++)
 		if (fx_equal(word, fx_text(option->name)))
 			return option;
-	return NULL;
+	return nullptr;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_word(Place place)
 {
 	Nearest nearest = { .wanted = fx_next_word(place) };
@@ -223,7 +223,7 @@ parse_option(Layout *layout, ReadOptions *options, Place *place)
 		refuse_word(*place);
 	fx_take_word(place);
 	fx_set_read_option(options, option->key,
-	    option->arg ? lasting(layout, take_argument(layout, option, place)) : NULL);
+	    option->arg ? lasting(layout, take_argument(layout, option, place)) : nullptr);
 }
 
 static void
@@ -286,7 +286,7 @@ parse_statement(Layout *layout, ReadOptions *options, Place *place)
 		parse_count(place, &layout->record_length, "a length", FX_MAX_POSITION);
 	else
 		parse_option(layout, options, place);
-	return NULL;
+	return nullptr;
 }
 
 static Text
@@ -295,7 +295,7 @@ take_line(Text *text)
 	const char *lf = memchr(text->ptr, '\n', text->len);
 	Text line = fx_slice(*text, 0, lf ? (size_t)(lf - text->ptr) : text->len);
 
-	*text = fx_slice(*text, line.len + (lf != NULL), text->len);
+	*text = fx_slice(*text, line.len + (lf != nullptr), text->len);
 	line.len -= fx_ends(line, FX_TEXT("\r"));
 	return line;
 }
@@ -305,7 +305,7 @@ fx_parse_layout(Layout *layout, ReadOptions *options)
 {
 	Text rest = fx_contents(&layout->text);
 	Place place = { .path = layout->top.path };
-	Block *block = NULL;
+	Block *block = nullptr;
 
 	if (fx_starts(rest, FX_BOM))
 		rest = fx_slice(rest, FX_BOM.len, rest.len);

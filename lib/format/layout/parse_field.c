@@ -13,7 +13,7 @@ fx_take_regex(Layout *layout, Place *place, Text *source)
 	char *reason;
 
 	if (!pattern.ptr)
-		return NULL;
+		return nullptr;
 
 	Regex *regex = fx_regex(pattern, 0, &reason);
 	if (!regex) {

@@ -12,7 +12,7 @@ find_group(Layout *layout, Text name)
 	for (Block *block = layout->blocks; block < layout->blocks + layout->nblocks; block++)
 		if (block->kind == FX_GROUP && fx_equal(block->name, name))
 			return block;
-	return NULL;
+	return nullptr;
 }
 
 static Block *
@@ -80,7 +80,7 @@ find_column(Layout *layout, const Block *block, const Field *field)
 		layout->columns =
 		    fx_grow(layout->columns, &layout->columns_cap, col + 1, sizeof(Column));
 		layout->kinds = fx_grow(layout->kinds, &layout->kinds_cap, col + 1, sizeof(Kind));
-		layout->columns[col] = (Column){ NULL, source, depth, false };
+		layout->columns[col] = (Column){ nullptr, source, depth, false };
 		layout->kinds[col] = kind;
 	}
 
@@ -186,17 +186,17 @@ static const Place *
 positional_place(const Layout *layout, bool but_positions)
 {
 	for (const Block *block = layout->blocks; block < layout->blocks + layout->nblocks;
-	     block++) {
+	    block++) {
 		if (block > layout->blocks || block->kind != FX_ROW || block->regex ||
 		    block->nlines > 1 || block->repeats > 0)
 			return &block->place;
 		for (const Field *field = block->fields; field < block->fields + block->nfields;
-		     field++)
+		    field++)
 			if (field->wrap || field->line > 0 || field->found == FX_BY_REGEX ||
 			    (field->found == FX_BY_POSITION && !but_positions))
 				return &field->place;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void
@@ -266,7 +266,7 @@ add_total(void *context, AggregateCall *call)
 	    fx_grow(layout->totals, &layout->totals_cap, layout->ntotals + 1, sizeof(Total));
 	layout->totals[layout->ntotals++] =
 	    (Total){ end->parent, of_rows || depth == end->depth ? FX_NONE : depth, *call };
-	return NULL;
+	return nullptr;
 }
 
 /* Whether a column has its value by the time that a block is read. */

@@ -15,7 +15,7 @@ encoded_width(iconv_t encoder, Text character)
 	size_t room = sizeof encoded;
 
 	if (iconv(encoder, &in, &character.len, &out, &room) == (size_t)-1 ||
-	    iconv(encoder, NULL, NULL, &out, &room) == (size_t)-1)
+	    iconv(encoder, nullptr, nullptr, &out, &room) == (size_t)-1)
 		return 1;
 	return fx_max(1, (size_t)(out - encoded));
 }
@@ -134,5 +134,5 @@ fx_list_positions(Ruler *ruler, Text text, uint32_t *offsets)
 size_t
 fx_text_width(Text text)
 {
-	return fx_measure(&(Ruler){ 0 }, text);
+	return fx_measure(&(Ruler){}, text);
 }

@@ -34,9 +34,9 @@ item_length(Text rest)
 static void
 bar_others(Patterns *barred, Text item, Patterns bit)
 {
-	char *reason = NULL;
+	char *reason = nullptr;
 	Regex *class =
-	    item.len > 1 || *item.ptr == '.' ? fx_regex(item, FX_ANCHORED, &reason) : NULL;
+	    item.len > 1 || *item.ptr == '.' ? fx_regex(item, FX_ANCHORED, &reason) : nullptr;
 
 	for (int code = 0; code < ASCII && !reason; code++) {
 		char byte[FX_SLACK] = { (char)code };

@@ -13,7 +13,7 @@ enum { FX_SIEVE_BYTES = 24 }; /* a multiple of 4 */
  */
 typedef uint32_t Patterns;
 
-/* Start with { 0 }. */
+/* Start with {}. */
 typedef struct {
 	Patterns barred[FX_SIEVE_BYTES][256]; /* that cannot have this byte at this offset */
 	Patterns longer[FX_SIEVE_BYTES + 1];  /* that need more bytes than this */

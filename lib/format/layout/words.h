@@ -14,8 +14,8 @@ typedef struct {
 } Place;
 
 /* A usage error that names the line and the column. */
-_Noreturn void fx_layout_error(Place, const char *fmt, ...) FX_PRINTF(2);
-_Noreturn void fx_expected(Place, const char *what); /* ..., and says what was found instead */
+[[noreturn]] void fx_layout_error(Place, const char *fmt, ...) FX_PRINTF(2);
+[[noreturn]] void fx_expected(Place, const char *what); /* ..., and says what was found instead */
 
 void fx_skip_blanks(Place *);
 char fx_next_byte(Place); /* NUL at the end of the line, or at a comment */

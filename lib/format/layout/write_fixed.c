@@ -119,7 +119,7 @@ spell_implied(Buffer *buf, const Slot *slot, Text value)
 	for (size_t width = len; slot->width != FX_NONE && width < slot->width; width++)
 		fx_append_byte(buf, '0');
 	fx_append(buf, (Text){ digits, len });
-	return NULL;
+	return nullptr;
 }
 
 static const char *
@@ -133,7 +133,7 @@ spell_money(Buffer *buf, const Slot *slot, Text value)
 	fx_append_decimal(buf, amount);
 	if (amount.scale > 0 && slot->field->type.id == FX_TYPE_MONEY_COMMA)
 		buf->ptr[buf->len - 1 - (size_t)amount.scale] = ',';
-	return NULL;
+	return nullptr;
 }
 
 static const char *
@@ -150,7 +150,7 @@ spell_date(Buffer *buf, const Slot *slot, Text value)
 	buf->len = (size_t)(fx_format_date(start, slot->format, date) - start);
 	if (fx_parse_date(reading, fx_contents(buf), &again) || fx_compare_dates(date, again) != 0)
 		return "would be read back as another date or time in the format of its field";
-	return NULL;
+	return nullptr;
 }
 
 static const char *
@@ -189,7 +189,7 @@ static void
 put_slot(Fixed *self, const Batch *batch, size_t row, size_t nth, bool ascii)
 {
 	const Slot *slot = &self->plan->slots[nth];
-	const char *name = self->header.names[self->cols[nth]].ptr, *reason = NULL;
+	const char *name = self->header.names[self->cols[nth]].ptr, *reason = nullptr;
 	Text given = fx_value(batch, row, self->cols[nth]),
 	     value = given.ptr ? given : fx_contents(&self->plan->null);
 	Buffer *buf = &self->out->buf;

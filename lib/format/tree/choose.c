@@ -52,7 +52,7 @@ find(const Outline *outline, const Node *from, bool (*test)(const Outline *, con
 bool
 fx_has_lists(const Outline *outline)
 {
-	return find(outline, outline->document, is_table) != NULL;
+	return find(outline, outline->document, is_table) != nullptr;
 }
 
 static bool
@@ -68,11 +68,11 @@ is_worth_offering(const Outline *outline, const Node *node)
 static const char *
 offers(const Outline *outline)
 {
-	Buffer text = { 0 };
+	Buffer text = {};
 	size_t count = 0;
 
 	for (const Node *node = outline->document;
-	     count < OFFERED && (node = find(outline, node->newer, is_worth_offering)); count++) {
+	    count < OFFERED && (node = find(outline, node->newer, is_worth_offering)); count++) {
 		fx_appendf(&text, "%s--row ", count > 0 ? " or " : "");
 		fx_append_path(&text, node);
 	}
@@ -81,7 +81,7 @@ offers(const Outline *outline)
 	return text.ptr;
 }
 
-static _Noreturn void
+[[noreturn]] static void
 refuse_to_guess(const Outline *outline, const char *path)
 {
 	fx_die("%s: it is not clear what its records are; choose with %s", path, offers(outline));
@@ -91,13 +91,13 @@ refuse_to_guess(const Outline *outline, const char *path)
 static const Node *
 only_child(const Node *parent, bool xml)
 {
-	const Node *only = NULL;
+	const Node *only = nullptr;
 
 	for (const Node *node = parent->newer; node; node = node->newer) {
 		if (node->parent != parent || (xml && node->attribute))
 			continue;
 		if (only && !fx_equal(only->name, node->name))
-			return NULL;
+			return nullptr;
 		if (!only || !node->attribute)
 			only = node;
 	}
@@ -105,9 +105,8 @@ only_child(const Node *parent, bool xml)
 }
 
 static bool
-is_inner_element(const Outline *outline, const Node *node)
+is_inner_element(const Outline *, const Node *node)
 {
-	(void)outline;
 	return node->depth > 1 && !node->attribute;
 }
 
@@ -128,8 +127,8 @@ fx_choose_records(const Outline *outline, bool xml, const char *path)
 	if (find(outline, outline->document, is_empty_array))
 		refuse_to_guess(outline, path);
 	if (xml && !top->filled && !find(outline, top, is_inner_element))
-		return NULL;
-	inner = xml ? only_child(top, xml) : NULL;
+		return nullptr;
+	inner = xml ? only_child(top, xml) : nullptr;
 	return inner && inner->nchildren > 0 ? inner : top;
 }
 

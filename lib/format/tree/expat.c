@@ -5,15 +5,19 @@
 #include "format/tree/expat.h"
 #include "format/tree/pieces.h"
 
+/* Absent from an Expat that never defers. Debian's builds of 2.5.0 differ in that. */
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
+[[gnu::weak]] XML_Bool XML_SetReparseDeferralEnabled(XML_Parser, XML_Bool);
+
 void
 fx_start_expat(Expat *expat, const char *encoding, Handlers handlers, void *state)
 {
 	*expat = (Expat){ .parser = XML_ParserCreate(encoding) };
 	if (!expat->parser)
 		fx_die("out of memory");
-	/* Handlers must be called for a piece while it is at hand. Pieces grow to bound the cost.
-	 */
-	XML_SetReparseDeferralEnabled(expat->parser, false);
+	/* Handlers must be called while their piece is at hand. Pieces grow to bound the cost. */
+	if (XML_SetReparseDeferralEnabled)
+		XML_SetReparseDeferralEnabled(expat->parser, false);
 	XML_SetUserData(expat->parser, state);
 	XML_SetElementHandler(expat->parser, handlers.start, handlers.end);
 	XML_SetCharacterDataHandler(expat->parser, handlers.text);
@@ -134,5 +138,5 @@ fx_find_attribute(const char **attributes, const char *local_name)
 		if (strcmp(colon ? colon + 1 : *attributes, local_name) == 0)
 			return attributes[1];
 	}
-	return NULL;
+	return nullptr;
 }

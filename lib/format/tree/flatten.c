@@ -100,8 +100,8 @@ end_record(Flattener *flat)
 	flat->original = FX_NONE;
 	fx_end_row(&flat->rows, flat->record_line, false);
 	flat->nrecords++;
-	flat->between = end == flat->place.piece.len ? flat->record_node : NULL;
-	flat->record = NULL;
+	flat->between = end == flat->place.piece.len ? flat->record_node : nullptr;
+	flat->record = nullptr;
 	if (!flat->holding)
 		fx_settle(flat);
 }
@@ -122,8 +122,8 @@ fx_enter(Flattener *flat, Node *child)
 	}
 
 	Node *node = occur(flat, child);
-	*++flat->level = (Level){ node, NULL, ++flat->nvisits, flat->rows.ids.len, flat->held.len,
-		flat->nrecords };
+	*++flat->level = (Level){ node, nullptr, ++flat->nvisits, flat->rows.ids.len,
+		flat->held.len, flat->nrecords };
 	if (!flat->record && node->is_record)
 		begin_record(flat, node);
 	check_size(flat, 0);
@@ -187,7 +187,7 @@ void
 fx_begin_piece(Flattener *flat, Text piece)
 {
 	flat->place = (Place){ piece, 0, flat->parser.line };
-	flat->between = NULL;
+	flat->between = nullptr;
 	if (flat->original != FX_NONE)
 		flat->original = 0;
 }

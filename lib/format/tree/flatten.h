@@ -110,7 +110,7 @@ void fx_leave(Flattener *, Text value, bool blank);
 void fx_begin_piece(Flattener *, Text piece);
 void fx_end_piece(Flattener *);
 void fx_settle(Flattener *);
-_Noreturn void fx_refuse_problem(Flattener *, size_t offset);
+[[noreturn]] void fx_refuse_problem(Flattener *, size_t offset);
 
 /* A guess at a piece: records like the model, with nothing around them but one element. */
 Node *fx_start_guess(Flattener *guess, const Flattener *real); /* returns its own model */

@@ -148,10 +148,10 @@ on_end(void *state)
 void
 fx_start_yajl(Json *json)
 {
-	static const yajl_callbacks callbacks = { on_null, on_boolean, NULL, NULL, on_number,
+	static const yajl_callbacks callbacks = { on_null, on_boolean, nullptr, nullptr, on_number,
 		on_string, on_object, on_key, on_end, on_array, on_end };
 
-	if (!(json->yajl = yajl_alloc(&callbacks, NULL, json)))
+	if (!(json->yajl = yajl_alloc(&callbacks, nullptr, json)))
 		fx_die("out of memory");
 	yajl_config(json->yajl, yajl_allow_multiple_values, 1);
 	yajl_config(json->yajl, yajl_dont_validate_strings, 1); /* see fx_json_flaw */
@@ -223,8 +223,8 @@ fx_json_error(Json *json)
 	if (json->flat.problem)
 		fx_refuse_problem(&json->flat, offset);
 
-	unsigned char *error = yajl_get_error(json->yajl, 0, NULL, 0);
-	const char *colon = error ? strchr((char *)error, ':') : NULL;
+	unsigned char *error = yajl_get_error(json->yajl, 0, nullptr, 0);
+	const char *colon = error ? strchr((char *)error, ':') : nullptr;
 	Text words = fx_text(colon ? colon + 1 : " unknown error");
 
 	while (words.len > 0 && strchr(".\n", words.ptr[words.len - 1]))
@@ -279,7 +279,7 @@ fx_end_json_guess(Json *guess, bool sound)
 		return guess;
 	}
 	fx_close_json(&guess->flat);
-	return NULL;
+	return nullptr;
 }
 
 bool

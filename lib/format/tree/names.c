@@ -122,8 +122,8 @@ fx_flat_columns(const Outline *outline, bool xml, const char *path)
 		.absent = FX_NULL_FIELD,
 		.last_line = UINT64_MAX };
 	bool *clashes = fx_alloc(count, sizeof *clashes);
-	Header short_names = { 0 };
-	Buffer name = { 0 };
+	Header short_names = {};
+	Buffer name = {};
 
 	for (size_t i = 0; i < count; i++) {
 		Text short_name = name_of(outline, columns[i], xml, false, &name);

@@ -29,15 +29,14 @@ fx_outline(const char *row)
 {
 	Outline outline = { .row = row };
 
-	outline.document = new_node(&outline, NULL, FX_TEXT(""), false);
-	outline.record = new_node(&outline, NULL, FX_TEXT(""), false);
+	outline.document = new_node(&outline, nullptr, FX_TEXT(""), false);
+	outline.record = new_node(&outline, nullptr, FX_TEXT(""), false);
 	return outline;
 }
 
 static void
-leave_to_arena(void *node)
+leave_to_arena([[maybe_unused]] void *node)
 {
-	(void)node;
 }
 
 void

@@ -57,7 +57,7 @@ Replay fx_flat_columns(const Outline *, bool xml, const char *path);
 bool fx_has_lists(const Outline *);
 const Node *fx_choose_records(const Outline *, bool xml, const char *path); /* NULL: none */
 void fx_confirm_records(const Outline *, const char *path);
-_Noreturn void fx_refuse_row(const Outline *, const char *path);
+[[noreturn]] void fx_refuse_row(const Outline *, const char *path);
 void fx_append_path(Buffer *, const Node *); /* as --row takes it */
 
 /* A name without its namespace prefix. */

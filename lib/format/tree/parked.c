@@ -1,4 +1,3 @@
-#include <stdalign.h>
 #include <stdlib.h>
 
 #include "format/tree/parked.h"
@@ -12,9 +11,7 @@ typedef struct {
 } Label;
 
 #define PARTS(rows) \
-	{ \
-		&(rows)->notes, &(rows)->spreads, &(rows)->ids, &(rows)->text, &(rows)->asides \
-	}
+	{ &(rows)->notes, &(rows)->spreads, &(rows)->ids, &(rows)->text, &(rows)->asides }
 
 static size_t
 padded(size_t len)
@@ -26,14 +23,14 @@ static void
 append_padded(Buffer *buf, const void *bytes, size_t len)
 {
 	fx_append(buf, (Text){ bytes, len });
-	fx_append(buf, (Text){ (char[ALIGN]){ 0 }, padded(len) - len });
+	fx_append(buf, (Text){ (char[ALIGN]){}, padded(len) - len });
 }
 
 Spread *
 fx_next_spread(const Buffer *spreads, size_t *offset)
 {
 	if (*offset == spreads->len)
-		return NULL;
+		return nullptr;
 
 	Spread *spread = (Spread *)(spreads->ptr + *offset);
 	*offset += sizeof *spread + padded(spread->len);
@@ -107,7 +104,7 @@ fx_park(Parking *parking, Rows *rows, uint64_t line_shift)
 	append_padded(buf, &label, sizeof label);
 	for (size_t i = 0; i < NPARTS; i++)
 		append_padded(buf, parts[i]->ptr, parts[i]->len);
-	fx_rewind_rows(rows, &(Rows){ 0 });
+	fx_rewind_rows(rows, &(Rows){});
 	parking->spill.block_size = HELD_BYTES;
 	fx_spill_drain(&parking->spill);
 }
@@ -117,7 +114,7 @@ fx_free_parking(Parking *parking)
 {
 	fx_free_spill(&parking->spill);
 	free(parking->spreads.ptr);
-	*parking = (Parking){ 0 };
+	*parking = (Parking){};
 }
 
 static bool
@@ -148,7 +145,7 @@ fx_next_parked(Walk *walk, ParkedRow *row)
 		return false;
 
 	const RowNote *note = (const RowNote *)walk->rows.notes.ptr + walk->row;
-	RowNote before = walk->row++ > 0 ? note[-1] : (RowNote){ 0 };
+	RowNote before = walk->row++ > 0 ? note[-1] : (RowNote){};
 
 	*row = (ParkedRow){ note->line + walk->line_shift,
 		(const ColumnId *)(walk->rows.ids.ptr + before.ids_end),

@@ -25,7 +25,7 @@ typedef struct {
 
 Spread *fx_next_spread(const Buffer *spreads, size_t *offset); /* NULL at the end */
 
-/* Rows in the making. Start with { 0 }. */
+/* Rows in the making. Start with {}. */
 typedef struct {
 	Buffer notes;   /* a RowNote for each */
 	Buffer spreads; /* fields that several of these rows share */
@@ -60,7 +60,7 @@ void fx_rewind_rows(Rows *, const Rows *earlier); /* to how they were */
 void fx_renumber_columns(Rows *, const ColumnId *new_ids);
 void fx_free_rows(Rows *);
 
-/* Start with { 0 }. */
+/* Start with {}. */
 typedef struct {
 	Spill spill;
 	uint64_t nrows;

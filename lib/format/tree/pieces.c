@@ -25,7 +25,7 @@ fx_line_at(Place *place, size_t offset)
 	const char *end = place->piece.ptr + offset;
 
 	for (const char *at = place->piece.ptr + place->offset;
-	     at < end && (at = memchr(at, '\n', (size_t)(end - at))); at++)
+	    at < end && (at = memchr(at, '\n', (size_t)(end - at))); at++)
 		place->line++;
 	place->offset = fx_max(place->offset, offset);
 	return place->line;
@@ -67,7 +67,7 @@ cut_piece(Window *window, const Parser *parser)
 		if (len > 0)
 			return len;
 		if (fx_window_rest(window).len > fx_max_record())
-			fx_record_too_long(window->source->name, parser->line, NULL);
+			fx_record_too_long(window->source->name, parser->line, nullptr);
 	}
 }
 
@@ -76,15 +76,14 @@ feed(const Window *window, Parser *parser, Text piece)
 {
 	parser->feed(parser, piece, false);
 	if (parser->backlog > fx_max_record())
-		fx_record_too_long(window->source->name, parser->line, NULL);
+		fx_record_too_long(window->source->name, parser->line, nullptr);
 }
 
 static void
-make_guess(void *job, size_t worker)
+make_guess(void *job, [[maybe_unused]] size_t worker)
 {
 	Piece *piece = job;
 
-	(void)worker;
 	piece->guess = piece->parser->guess(piece->parser, fx_contents(&piece->bytes));
 }
 
@@ -98,7 +97,7 @@ take_piece(Piece *piece, Window *window, const Parser *parser)
 	if (len == 0)
 		return false;
 	fx_append(&spare, fx_slice(fx_contents(&window->buf), len, window->buf.len));
-	*piece = (Piece){ parser, { window->buf.ptr, len, window->buf.cap }, NULL };
+	*piece = (Piece){ parser, { window->buf.ptr, len, window->buf.cap }, nullptr };
 	window->buf = spare;
 	return true;
 }
@@ -118,7 +117,7 @@ parse_together(Window *window, Parser *parser, size_t nthreads)
 	Crew *crew = fx_crew(make_guess, nthreads, depth);
 
 	for (size_t at = 0; !parser->done && take_piece(&ring[at], window, parser);
-	     at = (at + 1) % depth) {
+	    at = (at + 1) % depth) {
 		fx_crew_add(crew, &ring[at]);
 		if (fx_crew_jobs(crew) == depth)
 			settle(window, parser, fx_crew_next(crew));

@@ -12,7 +12,7 @@ survey(Flattener *flat, Window *window)
 	Parser *parser = &flat->parser;
 
 	for (size_t seen = 0, reach = FIRST_LOOK;
-	     !fx_has_lists(&flat->outline) && seen <= fx_max_record(); reach *= 2) {
+	    !fx_has_lists(&flat->outline) && seen <= fx_max_record(); reach *= 2) {
 		while (window->buf.len < reach && fx_window_fill(window))
 			continue;
 
@@ -26,7 +26,7 @@ survey(Flattener *flat, Window *window)
 		if (last)
 			return;
 		if (reach - seen + parser->backlog > fx_max_record())
-			fx_record_too_long(flat->path, parser->line, NULL);
+			fx_record_too_long(flat->path, parser->line, nullptr);
 	}
 }
 
@@ -37,7 +37,7 @@ mark_records(const TreeFormat *format, Flattener *flat, Flattener *scout, Window
 	survey(scout, window);
 
 	const Node *found = fx_choose_records(&scout->outline, format->xml, flat->path);
-	Node *records = found ? fx_copy_path(&flat->outline, found) : NULL;
+	Node *records = found ? fx_copy_path(&flat->outline, found) : nullptr;
 
 	if (records)
 		records->is_record = true;
@@ -48,7 +48,7 @@ mark_records(const TreeFormat *format, Flattener *flat, Flattener *scout, Window
 static void
 check_choice(const Flattener *flat, const Node *records)
 {
-	Buffer path = { 0 };
+	Buffer path = {};
 
 	fx_confirm_records(&flat->outline, flat->path);
 	if (records && flat->left_out) {
@@ -78,10 +78,11 @@ fx_read_tree(
 {
 	Flattener *flat = format->open(member, options, row);
 	Window window = { .source = member->source };
-	const Node *records = NULL;
+	const Node *records = nullptr;
 
 	if (!row)
-		records = mark_records(format, flat, format->open(member, options, NULL), &window);
+		records =
+		    mark_records(format, flat, format->open(member, options, nullptr), &window);
 	fx_parse_pieces(&window, &flat->parser);
 	free(window.buf.ptr);
 	if (row)

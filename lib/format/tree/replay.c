@@ -210,12 +210,13 @@ fx_replay(Parking *parking, Replay plan)
 {
 	Replayer *replayer = fx_alloc(1, sizeof *replayer);
 
-	*replayer = (Replayer){ .reader = { plan.header, read_batch, origin_of, close_replayer },
-		.parking = *parking,
-		.plan = plan,
-		.walk = { .parking = &replayer->parking },
-		.cells = fx_alloc(plan.nids, sizeof *replayer->cells) };
-	*parking = (Parking){ 0 };
+	*replayer =
+	    (Replayer){ .reader = { plan.header, read_batch, origin_of, close_replayer, {} },
+		    .parking = *parking,
+		    .plan = plan,
+		    .walk = { .parking = &replayer->parking },
+		    .cells = fx_alloc(plan.nids, sizeof *replayer->cells) };
+	*parking = (Parking){};
 	schedule(&replayer->far, &replayer->parking.spreads, 0);
 	if (plan.header.ncols > 1)
 		fx_put_header(&replayer->header_line, plan.header);

@@ -11,13 +11,14 @@ enum {
 	LETTERS = 26,
 	ESCAPE_BYTES = sizeof "_x0001_" - 1,
 	PLAIN_EXPONENT = 30, /* a number with more zeros than this is given an exponent */
-	DAY_MS = FX_DAY * 1000,
 	SERIAL_1970 = 25569,
 	SERIAL_1904 = 1462,
-	SERIAL_10000 = 2958466,
 	FALSE_LEAP_DAY = 60, /* Excel has a 29 February 1900 */
-	LONGEST_TIME = 366,  /* days; more than this in a time's format is a date too */
 };
+
+constexpr int DAY_MS = FX_DAY * 1000;
+constexpr int SERIAL_10000 = 2958466;
+constexpr int LONGEST_TIME = 366; /* days; more than this in a time's format is a date too */
 
 /* Number formats. */
 
@@ -39,7 +40,7 @@ padding_of(Text code)
 	if (len < code.len && code.ptr[len] == '.')
 		len += 1 + (decimals = count_zeros(fx_slice(code, len + 1, code.len)));
 	if (len < code.len || whole > UINT8_MAX || decimals > UINT8_MAX)
-		return (CellFormat){ 0 };
+		return (CellFormat){};
 	return (CellFormat){ .whole_digits = (uint8_t)whole, .decimals = (uint8_t)decimals };
 }
 
@@ -64,7 +65,7 @@ is_elapsed(Text bracketed)
 CellFormat
 fx_cell_format(Text code)
 {
-	CellFormat format = { 0 };
+	CellFormat format = {};
 	bool months_or_minutes = false;
 	size_t at = 0;
 
@@ -106,7 +107,7 @@ fx_built_in_format(uint64_t id)
 	for (size_t i = 0; i < FX_COUNT(formats); i++)
 		if (id >= formats[i].first && id <= formats[i].last)
 			return fx_cell_format(fx_text(formats[i].like));
-	return (CellFormat){ 0 };
+	return (CellFormat){};
 }
 
 /* Numbers. */
@@ -154,7 +155,7 @@ append_scientific(Buffer *buf, Text digits, int64_t exponent)
 static void
 append_number(Buffer *buf, Numeral number, CellFormat format, bool integer)
 {
-	char room[PLAIN_EXPONENT + 1] = { 0 };
+	char room[PLAIN_EXPONENT + 1] = {};
 	Text digits = round_digits(&number, integer ? PLAIN_EXPONENT : FX_CELL_DIGITS, room);
 	int64_t point = number.exponent, len = (int64_t)digits.len;
 	size_t whole = point > 0 ? fx_min((size_t)point, digits.len) : 0;
@@ -210,7 +211,7 @@ append_date(Buffer *buf, int64_t ms, bool with_time, bool epoch_1904)
 static double
 magnitude(Numeral number)
 {
-	char room[PLAIN_EXPONENT + 1] = { 0 };
+	char room[PLAIN_EXPONENT + 1] = {};
 	Text digits = round_digits(&number, FX_CELL_DIGITS + 3, room);
 	double value = 0, scale = 1;
 
@@ -275,7 +276,7 @@ static int32_t
 escaped_unit(Text text, size_t at)
 {
 	return fx_starts_cell_escape(fx_slice(text, at, text.len))
-	           ? (int32_t)strtol(text.ptr + at + 2, NULL, 16)
+	           ? (int32_t)strtol(text.ptr + at + 2, nullptr, 16)
 	           : -1;
 }
 
@@ -283,7 +284,7 @@ Text
 fx_unescape_cell(Buffer *buf)
 {
 	Text text = fx_contents(buf);
-	const char *first = buf->len >= ESCAPE_BYTES ? memchr(buf->ptr, '_', text.len) : NULL;
+	const char *first = buf->len >= ESCAPE_BYTES ? memchr(buf->ptr, '_', text.len) : nullptr;
 	size_t at = first ? (size_t)(first - text.ptr) : text.len;
 
 	for (buf->len = at; at < text.len;) {

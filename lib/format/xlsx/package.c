@@ -124,7 +124,7 @@ add_part(Archive *zip, const char *name, Text xml)
 Sink *
 fx_start_package(Archive *zip, const char *sheet_name)
 {
-	Buffer workbook = { 0 }, styles = { 0 };
+	Buffer workbook = {}, styles = {};
 
 	append_workbook(&workbook, sheet_name);
 	append_styles(&styles);

@@ -84,16 +84,16 @@ on_text(void *state, const char *bytes, int len)
 }
 
 static void
-on_doctype(void *state, const char *name, const char *system_id, const char *public_id, int subset)
+on_doctype(void *state, [[maybe_unused]] const char *name, [[maybe_unused]] const char *system_id,
+    [[maybe_unused]] const char *public_id, [[maybe_unused]] int subset)
 {
-	(void)name, (void)system_id, (void)public_id, (void)subset;
 	fx_damaged((Part *)state, "it has a DTD, which a workbook may not");
 }
 
 static void
 start_part(Part *part)
 {
-	fx_start_expat(&part->expat, NULL, (Handlers){ on_start, on_end, on_text }, part);
+	fx_start_expat(&part->expat, nullptr, (Handlers){ on_start, on_end, on_text }, part);
 	XML_SetStartDoctypeDeclHandler(part->expat.parser, on_doctype);
 }
 
@@ -141,7 +141,7 @@ guess(const Parser *parser, Text piece)
 	if (sound)
 		return part;
 	kind->discard(part);
-	return NULL;
+	return nullptr;
 }
 
 static bool

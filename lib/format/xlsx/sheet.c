@@ -145,7 +145,7 @@ format_of(const Sheet *sheet)
 	const Workbook *book = sheet->book;
 
 	return sheet->cell.style < book->nformats ? book->formats[sheet->cell.style]
-	                                          : (CellFormat){ 0 };
+	                                          : (CellFormat){};
 }
 
 /* A date stored as ISO text is spelled as one stored as a number would be. */
@@ -306,7 +306,7 @@ read_sheet(const Workbook *book, size_t number, Parking *parking)
 bool
 fx_sheet_is_filled(const Workbook *book, size_t sheet)
 {
-	return read_sheet(book, sheet, NULL);
+	return read_sheet(book, sheet, nullptr);
 }
 
 void

@@ -43,7 +43,7 @@ resolve(Text folder, const char *target)
 	if (*target == '/')
 		return fx_string(fx_text(target + 1));
 	for (; fx_starts(fx_text(target), FX_TEXT("../")) && folder.len > 0;
-	     target += strlen("../"))
+	    target += strlen("../"))
 		for (folder.len--; folder.len > 0 && folder.ptr[folder.len - 1] != '/';)
 			folder.len--;
 	if (fx_starts(fx_text(target), FX_TEXT("./")))
@@ -52,23 +52,22 @@ resolve(Text folder, const char *target)
 }
 
 static void
-on_link(Part *part, const char *name, const char **attributes)
+on_link(Part *part, [[maybe_unused]] const char *name, const char **attributes)
 {
 	Links *links = (Links *)part;
 	Text type = fx_text(attribute(attributes, "Type"));
 	char **slot = fx_ends(type, FX_TEXT("/officeDocument"))  ? &links->workbook
 	              : fx_ends(type, FX_TEXT("/styles"))        ? &links->styles
 	              : fx_ends(type, FX_TEXT("/sharedStrings")) ? &links->strings
-	                                                         : NULL;
+	                                                         : nullptr;
 
-	(void)name;
 	if (fx_ends(type, FX_TEXT("/worksheet"))) {
 		size_t sheet =
 		    fx_add_column(&links->sheet_ids, fx_text(attribute(attributes, "Id")));
 
 		links->sheet_parts =
 		    fx_grow(links->sheet_parts, &links->cap, sheet + 1, sizeof *slot);
-		*(slot = &links->sheet_parts[sheet]) = NULL;
+		*(slot = &links->sheet_parts[sheet]) = nullptr;
 	}
 	if (slot && !*slot)
 		*slot = resolve(links->folder, attribute(attributes, "Target"));
@@ -195,9 +194,8 @@ add_end(SharedStrings *strings, size_t end)
 }
 
 static void
-on_string_start(Part *part, const char *name, const char **attributes)
+on_string_start(Part *part, const char *name, [[maybe_unused]] const char **attributes)
 {
-	(void)attributes;
 	fx_collect_string(part, name);
 }
 
@@ -215,9 +213,8 @@ on_string_end(Part *part, const char *name)
 }
 
 static Part *
-spawn_strings(const Part *part)
+spawn_strings(const Part *)
 {
-	(void)part;
 	return fx_alloc(1, sizeof(StringsPart));
 }
 

@@ -43,13 +43,6 @@ typedef struct {
 	bool text_quotes; /* some quote stands inside an unquoted field */
 } Marks;
 
-/* A bit for each byte of a block of lines. */
-typedef struct {
-	uint64_t *inked; /* anything but a space */
-	uint64_t *wide;  /* past ASCII */
-	uint64_t *odd;   /* a backslash, or a control character other than LF, CR and form feed */
-} Classes;
-
 static inline bool
 fx_is_marked(const uint64_t *masks, size_t offset)
 {
@@ -80,8 +73,7 @@ typedef struct {
 	char *(*cell)(char *to, Text field, char separator, bool quoted);
 	/* The offset of each set bit, plus `base`; returns their number. */
 	size_t (*offsets)(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found);
-	/* What kind each byte is, for cutting by position. FX_SLACK follows the text. */
-	void (*classify)(Text, Classes);
+	const struct Cutting *cutting; /* see cut.h */
 	/* The framer's halves. The text starts with a record, and FX_SLACK follows it. */
 	void (*mark)(Text, const Dialect *, Marks *);
 	void (*convert)(Buffer *, const char *bytes, const Marks *, size_t from, size_t to);

@@ -6,6 +6,7 @@
 
 #include "stream/scan_word.h"
 
+#include "stream/scan_cut.h"
 #include "stream/scan_frame.h"
 
 /* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
@@ -303,23 +304,9 @@ scan_cell(char *start, Text field, char separator, bool quoted)
 	return to + 1;
 }
 
-static void
-scan_classify(Text text, Classes classes)
-{
-	for (size_t i = 0; i * FX_WORD < text.len; i++) {
-		Word word = load(text.ptr + i * FX_WORD);
-		uint64_t wide = less(word, 0);
-		uint64_t ends = equal(word, '\n') | equal(word, '\r') | equal(word, '\f');
-
-		classes.inked[i] = ~equal(word, ' ');
-		classes.wide[i] = wide;
-		classes.odd[i] = (less(word, ' ') & ~wide & ~ends) | equal(word, '\\');
-	}
-}
-
 #define SCANNER(name) \
 	{ name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, scan_escape, \
-		scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, scan_classify, \
-		scan_mark, scan_convert, scan_count_breaks }
+		scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, &cutting, scan_mark, \
+		scan_convert, scan_count_breaks }
 
 #endif

@@ -45,7 +45,7 @@ fx_open_lines(Lines *lines, const Member *member, const ReadOptions *options)
 
 	check_options(member, options);
 	*lines = (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT,
-		.ruler = fx_ruler(layout->bytes, options->input.encoding) };
+		.ruler = fx_ruler(layout->bytes, options->input.encoding), .reach = FX_NONE };
 	if (layout->record_length > 0) {
 		lines->records = fx_records(source, &lines->ruler, layout->record_length);
 		source = &lines->records.source;
@@ -69,10 +69,8 @@ fx_close_lines(Lines *lines)
 }
 
 static Text
-frame_of(const Lines *lines)
+frame_of(const Framer *framer)
 {
-	const Framer *framer = &lines->raw.framer;
-
 	return (Text){ framer->bytes, framer->starts[framer->nrecords] };
 }
 
@@ -95,29 +93,34 @@ fx_next_frame(Lines *lines)
 	if (!fx_raw_next(&lines->raw))
 		return false;
 
-	Text frame = frame_of(lines);
-	const uint64_t *escapes = lines->raw.framer.marks.escapes;
+	Text frame = frame_of(&lines->raw.framer);
 	size_t nwords = (frame.len + FX_WORD - 1) / FX_WORD;
 	uint64_t *masks =
-	    fx_grow(lines->classes.inked, &lines->classes_cap, 3 * nwords + 1, sizeof *masks);
+	    fx_grow(lines->classes.inked, &lines->classes_cap, 2 * nwords + 1, sizeof *masks);
 
-	lines->classes = (Classes){ masks, masks + nwords, masks + 2 * nwords };
-	fx_scanner()->classify(frame, lines->classes);
-	for (size_t i = 0; i < nwords; i++)
-		masks[2 * nwords + i] |= escapes[i];
-	lines->next_wide = next_bit(lines->classes.wide, 0, frame.len);
-	lines->next_odd = next_bit(lines->classes.odd, 0, frame.len);
-	lines->next_invalid = lines->next_wide < frame.len ? fx_valid_utf8(frame) : frame.len;
+	lines->classes = (Classes){ masks, masks + nwords };
+	fx_cutting()->classify(frame, &lines->raw.framer.marks, lines->classes);
+	lines->next_unusual = next_bit(lines->classes.unusual, 0, frame.len);
+	lines->next_invalid = FX_NONE;
 	return true;
 }
 
+/* What lies well past the reach counts as a part of the last position. */
 static void
 list_positions(Lines *lines, Line *line)
 {
-	if (lines->offsets_cap <= 2 * line->text.len)
-		lines->offsets = fx_grow(
-		    lines->offsets, &lines->offsets_cap, 2 * line->text.len + 1, sizeof(uint32_t));
-	line->width = fx_list_positions(&lines->ruler, line->text, lines->offsets);
+	Text start = line->text;
+
+	if (start.len / FX_LONGEST_CHARACTER > lines->reach) {
+		size_t room = lines->reach + 2 * FX_LONGEST_CHARACTER;
+
+		start.len = fx_fit(&lines->ruler, start, &room);
+	}
+	if (lines->offsets_cap < fx_positions_room(start))
+		lines->offsets = fx_grow(lines->offsets, &lines->offsets_cap,
+		    fx_positions_room(start), sizeof(uint32_t));
+	line->width = fx_list_positions(&lines->ruler, start, lines->offsets);
+	lines->offsets[line->width] = (uint32_t)line->text.len;
 	line->offsets = lines->offsets;
 }
 
@@ -129,13 +132,12 @@ fx_remake_line(Lines *lines, Line *line, Text text)
 	list_positions(lines, line);
 }
 
-/* Whether the line has a set bit. `next` moves on to the first one from its start. */
-static bool
-has_bit(const uint64_t *masks, size_t *next, const Line *line, size_t frame_len)
+static void
+blame_length(Lines *lines, size_t width)
 {
-	if (*next < line->bit)
-		*next = next_bit(masks, line->bit, frame_len);
-	return *next < line->bit + line->raw.len;
+	fx_appendf(&lines->flaw, "the record has %zu %s%s, not the record-length of %zu", width,
+	    lines->ruler.bytes ? "byte" : "character", fx_plural(width),
+	    lines->layout->record_length);
 }
 
 /* Words what is wrong with a line, if anything is. */
@@ -149,21 +151,29 @@ find_flaw(Lines *lines, const Line *line, bool valid)
 		    "%s is not UTF-8; name the encoding, as in fxread --encoding windows-1252",
 		    fx_show(fx_slice(line->text, fx_valid_utf8(line->text), line->text.len)));
 	else if (length > 0 && line->width != length && fx_trim(line->text).len > 0)
-		fx_appendf(&lines->flaw, "the record has %zu %s%s, not the record-length of %zu",
-		    line->width, lines->ruler.bytes ? "byte" : "character", fx_plural(line->width),
-		    length);
+		blame_length(lines, fx_measure(&lines->ruler, line->text));
 	else if (length == 0 && line->odd && memchr(line->text.ptr, '\r', line->text.len))
 		fx_appendf(&lines->flaw,
 		    "the line holds a carriage return; if that is data, give the layout a record-length");
 }
 
-void
-fx_take_unusual_line(Lines *lines, Line *line)
+/* Lines are checked one by one only from the frame's first bad byte on. */
+static bool
+is_valid(Lines *lines, const Framer *framer, const Line *line)
 {
-	Text frame = frame_of(lines);
-	bool wide = has_bit(lines->classes.wide, &lines->next_wide, line, frame.len);
+	if (lines->next_invalid == FX_NONE)
+		lines->next_invalid = fx_valid_utf8(frame_of(framer));
+	return (line->text.ptr == line->raw.ptr &&
+	           line->bit + line->raw.len <= lines->next_invalid) ||
+	       fx_valid_utf8(line->text) == line->text.len;
+}
 
-	line->odd = has_bit(lines->classes.odd, &lines->next_odd, line, frame.len);
+void
+fx_examine_line(Lines *lines, const Framer *framer, Line *line)
+{
+	Traits traits = fx_cutting()->inspect(line->raw);
+
+	line->odd = traits.odd;
 	if (line->odd && lines->report) {
 		lines->printed.len = 0;
 		fx_append_printed(&lines->printed, line->raw);
@@ -171,10 +181,8 @@ fx_take_unusual_line(Lines *lines, Line *line)
 		line->width = line->text.len;
 	}
 
-	/* Lines are checked one by one only from the frame's first bad byte on. */
-	bool trusted = !line->odd && line->bit + line->raw.len <= lines->next_invalid;
-	bool valid = !wide || trusted || fx_valid_utf8(line->text) == line->text.len;
-	if (wide && valid)
+	bool valid = !traits.wide || is_valid(lines, framer, line);
+	if (traits.wide && valid)
 		list_positions(lines, line);
 	lines->flaw.len = 0;
 	find_flaw(lines, line, valid);
@@ -183,6 +191,16 @@ fx_take_unusual_line(Lines *lines, Line *line)
 		line->text.len = line->width = 0;
 		line->offsets = nullptr;
 	}
+}
+
+void
+fx_take_unusual_line(Lines *lines, Line *line)
+{
+	const Framer *framer = &lines->raw.framer;
+
+	fx_examine_line(lines, framer, line);
+	lines->next_unusual = next_bit(lines->classes.unusual,
+	    fx_max(lines->next_unusual, line->bit + line->raw.len), frame_of(framer).len);
 }
 
 Text

@@ -33,9 +33,12 @@ typedef struct {
 	Records records;
 	Raw raw;
 
-	/* About the frame. No such byte lies between the latest line and each offset. */
+	size_t reach; /* positions past this are never asked for, but for the end of the line */
+
+	/* About the frame. */
 	Classes classes;
-	size_t next_wide, next_odd, next_invalid;
+	size_t next_unusual; /* no such byte lies between the latest line and this offset */
+	size_t next_invalid; /* the first byte that is not UTF-8; FX_NONE until that is asked */
 	uint32_t *offsets;
 	Buffer printed, flaw;
 	size_t classes_cap, offsets_cap;
@@ -49,20 +52,29 @@ bool fx_next_frame(Lines *); /* false at the end */
 
 /* For text that a line had before, with all but the `text` of the line already set. */
 void fx_remake_line(Lines *, Line *, Text);
+void fx_examine_line(Lines *, const Framer *, Line *);
 void fx_take_unusual_line(Lines *, Line *);
+
+/* A record of a frame as it would be if it were plain ASCII. It has no `inked`. */
+static inline Line
+fx_bare_line(const Framer *framer, size_t record)
+{
+	Text raw = fx_frame_record(framer, record);
+
+	return (Line){ raw, raw, fx_frame_line(framer, record), .wanted = true, .width = raw.len,
+		.bit = framer->starts[record] };
+}
 
 /* Takes a record of the frame. Never go back to an earlier one. */
 static inline void
 fx_take_line(Lines *lines, size_t record, Line *line)
 {
-	const Framer *framer = &lines->raw.framer;
-	Text raw = fx_frame_record(framer, record);
-	size_t bit = framer->starts[record], length = lines->layout->record_length;
+	size_t length = lines->layout->record_length;
 
-	*line = (Line){ raw, raw, fx_frame_line(framer, record), .wanted = true, .width = raw.len,
-		.inked = lines->classes.inked, .bit = bit };
-	if (fx_min(lines->next_wide, lines->next_odd) < bit + raw.len ||
-	    (length > 0 && raw.len != length))
+	*line = fx_bare_line(&lines->raw.framer, record);
+	line->inked = lines->classes.inked;
+	if (lines->next_unusual < line->bit + line->raw.len ||
+	    (length > 0 && line->raw.len != length))
 		fx_take_unusual_line(lines, line);
 }
 

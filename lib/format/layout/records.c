@@ -1,8 +1,7 @@
 #include <stdlib.h>
 
 #include "format/layout/records.h"
-
-enum { LONGEST_CHARACTER = 4, DOS_END_OF_FILE = 0x1A };
+#include "stream/frame.h"
 
 /* The length of the line end with which a text starts, or 0. */
 static size_t
@@ -24,8 +23,8 @@ find_record(Records *records, Text text, Text *record)
 	bool ended = records->window.ended;
 
 	if (len == 0)
-		len =
-		    fx_min(text.len, LONGEST_CHARACTER); /* one character is wider than a record */
+		len = fx_min(
+		    text.len, FX_LONGEST_CHARACTER); /* one character is wider than a record */
 
 	Text after = fx_slice(text, len, text.len);
 	size_t end = line_end(after), reach = len;
@@ -63,7 +62,7 @@ cut_records(Records *records)
 		window->start += fx_starts(rest, FX_BOM) ? FX_BOM.len : 0;
 		records->begun = true;
 	}
-	if (window->ended && rest.len > 0 && rest.ptr[rest.len - 1] == DOS_END_OF_FILE)
+	if (window->ended && rest.len > 0 && rest.ptr[rest.len - 1] == FX_DOS_END_OF_FILE)
 		window->buf.len--;
 	while ((rest = fx_window_rest(window)).len > 0) {
 		size_t len = find_record(records, rest, &record);

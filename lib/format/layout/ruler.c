@@ -56,7 +56,7 @@ step(Ruler *ruler, Text text, size_t *width)
 	*width = 1;
 	if (!(*text.ptr & 0x80))
 		return 1;
-	while (len < text.len && len < 4 && fx_continues(text.ptr[len]))
+	while (len < text.len && len < FX_LONGEST_CHARACTER && fx_continues(text.ptr[len]))
 		len++;
 	if (ruler->bytes && !ruler->encoder) {
 		*width = len;
@@ -115,19 +115,13 @@ fx_list_positions(Ruler *ruler, Text text, uint32_t *offsets)
 {
 	size_t count = 0;
 
-	if (!ruler->bytes) {
-		for (uint32_t at = 0; at < text.len; at++) {
-			offsets[count] = at;
-			count += !fx_continues(text.ptr[at]);
-		}
-	} else {
-		for (size_t at = 0, len, width; at < text.len; at += len) {
-			len = step(ruler, fx_slice(text, at, text.len), &width);
-			while (width-- > 0)
-				offsets[count++] = (uint32_t)at;
-		}
+	if (!ruler->bytes)
+		return fx_cutting()->characters(text, offsets);
+	for (size_t at = 0, len, width; at < text.len; at += len) {
+		len = step(ruler, fx_slice(text, at, text.len), &width);
+		while (width-- > 0)
+			offsets[count++] = (uint32_t)at;
 	}
-	offsets[count] = (uint32_t)text.len;
 	return count;
 }
 

@@ -4,7 +4,10 @@
 
 #include <iconv.h>
 
+#include "stream/cut.h"
 #include "stream/stream.h"
+
+enum { FX_LONGEST_CHARACTER = 4 }; /* bytes */
 
 typedef struct {
 	bool bytes;
@@ -22,10 +25,17 @@ size_t fx_measure(Ruler *, Text);
 size_t fx_fit(Ruler *, Text, size_t *room);
 
 /*
- * Puts the offset of each position of valid UTF-8, then its length; returns how many positions
- * there are. Those inside a character repeat its offset. `offsets` has room for 2 * len + 1.
+ * Puts the offset of each position of valid UTF-8 that FX_SLACK follows, and returns how many there
+ * are. Those inside a character repeat its offset.
  */
 size_t fx_list_positions(Ruler *, Text, uint32_t *offsets);
+
+/* The offsets for which that needs room. */
+static inline size_t
+fx_positions_room(Text text)
+{
+	return 2 * text.len + FX_WORD;
+}
 
 size_t fx_text_width(Text); /* in characters; it needs no slack, and need not be valid */
 

@@ -1,0 +1,185 @@
+/* Cutting lines by position. FX_SLACK follows every text here. */
+#ifndef FX_SCAN_CUT_H
+#define FX_SCAN_CUT_H
+
+#include "stream/cut.h"
+
+/* Control characters, backslashes, and all that is past ASCII. */
+static inline uint64_t
+unusual(Word word)
+{
+	return less(word, ' ') | equal(word, '\\');
+}
+
+static void
+scan_classify(Text text, const Marks *marks, Classes classes)
+{
+	const uint64_t *ends = marks->ends, *drops = marks->drops;
+
+	for (size_t i = 0; i * FX_WORD < text.len; i++) {
+		Word word = load(text.ptr + i * FX_WORD);
+
+		classes.inked[i] = ~equal(word, ' ');
+		classes.unusual[i] = unusual(word) & ~(ends[i] | drops[i]);
+	}
+}
+
+static Traits
+scan_inspect(Text line)
+{
+	uint64_t wide = 0, odd = 0;
+
+	for (size_t at = 0; at < line.len; at += FX_WORD) {
+		Word word = load(line.ptr + at);
+		uint64_t valid = low_bits(line.len - at);
+
+		wide |= less(word, 0) & valid;
+		odd |= unusual(word) & ~less(word, 0) & valid;
+	}
+	return (Traits){ wide != 0, odd != 0 };
+}
+
+static size_t
+scan_characters(Text text, uint32_t *found)
+{
+	size_t n = 0;
+
+	for (size_t at = 0; at < text.len; at += FX_WORD) {
+		uint64_t leads = ~less(load(text.ptr + at), (int8_t)0xC0) & low_bits(text.len - at);
+
+		list_bits(found + n, leads, (uint32_t)at);
+		n += count_bits(leads);
+	}
+	return n;
+}
+
+static inline uint64_t
+ink_at(const char *bytes)
+{
+	return ~among(load(bytes), ' ', '\t', '\t');
+}
+
+/* The bytes from the first set bit to the last. The tests for 0 cost nothing with BMI and LZCNT. */
+static inline Text
+inked_part(const char *bytes, uint64_t ink)
+{
+	size_t start = ink ? first_bit(ink) : FX_WORD;
+	uint64_t rest = ink >> start % FX_WORD;
+
+	return (Text){ bytes + start, FX_WORD - (size_t)(rest ? __builtin_clzll(rest) : FX_WORD) };
+}
+
+static inline Text
+trimmed(Text text)
+{
+	while (text.len > FX_WORD && !ink_at(text.ptr + text.len - FX_WORD))
+		text.len -= FX_WORD;
+	while (text.len > FX_WORD && !ink_at(text.ptr))
+		text = fx_slice(text, FX_WORD, text.len);
+	if (text.len <= FX_WORD)
+		return inked_part(text.ptr, ink_at(text.ptr) & low_bits(text.len));
+	return fx_slice(text, first_bit(ink_at(text.ptr)),
+	    text.len - (size_t)__builtin_clzll(ink_at(text.ptr + text.len - FX_WORD)));
+}
+
+static inline char *
+copy_words(char *to, Text text)
+{
+	store(to, load(text.ptr));
+	for (size_t at = FX_WORD; at < text.len; at += FX_WORD)
+		store(to + at, load(text.ptr + at));
+	return to + text.len;
+}
+
+static inline bool
+is_plain(Text line)
+{
+	size_t at = 0;
+
+	for (; line.len - at >= FX_WORD; at += FX_WORD)
+		if (unusual(load(line.ptr + at)))
+			return false;
+	return !(unusual(load(line.ptr + at)) & low_bits(line.len - at));
+}
+
+FX_INLINE char *
+cut_plain_line(char *to, const char *origin, uint32_t *ends, const Cutter *cutter, Text line)
+{
+	for (const Range *range = cutter->ranges, *end = range + cutter->nranges; range < end;) {
+		Text rest = fx_slice(line, fx_min(range->word, line.len), line.len);
+		uint64_t ink = ~equal(load(rest.ptr), ' ') & low_bits(rest.len);
+		const Range *last = range + range->count;
+
+		if (range == last) {
+			rest.len = fx_min(rest.len, range->to - range->from);
+			to = copy_words(to, trimmed(rest));
+			*to++ = '\t';
+			*ends++ = (uint32_t)(to - origin);
+			range++;
+		}
+		for (; range < last; range++) {
+			Text value = inked_part(rest.ptr, ink & range->mask);
+
+			store(to, load(value.ptr));
+			to += value.len;
+			*to++ = '\t';
+			*ends++ = (uint32_t)(to - origin);
+		}
+	}
+	to[-1] = '\n';
+	return to;
+}
+
+static size_t
+scan_cut_plain(Buffer *buf, uint32_t *ends, const Cutter *given, LineList lines)
+{
+	const Cutter cutter = *given;
+	char *origin = buf->ptr, *to = origin + buf->len, *limit = origin + buf->cap - FX_SLACK;
+	size_t nth = lines.from;
+
+	for (; nth < lines.to; nth++, ends += cutter.nranges) {
+		const uint32_t *start = lines.starts + (lines.chosen ? lines.chosen[nth] : nth);
+		Text line = { lines.bytes + start[0], start[1] - start[0] - 1 };
+
+		line.len -= line.len > 0 && line.ptr[line.len - 1] == '\r';
+		if ((cutter.length > 0 && line.len != cutter.length) ||
+		    cutter.nranges + cutter.depth * line.len > (size_t)(limit - to) ||
+		    !is_plain(line))
+			break;
+
+		char *end = cut_plain_line(to, origin, ends, &cutter, line);
+		if (end == to + cutter.nranges)
+			break;
+		to = end;
+	}
+	buf->len = (size_t)(to - origin);
+	return nth - lines.from;
+}
+
+static void
+scan_cut(Buffer *buf, uint32_t *ends, const Range *ranges, size_t nranges, Positions line)
+{
+	for (const Range *range = ranges; range < ranges + nranges; range++) {
+		size_t from = fx_min(range->from, line.width), to = fx_min(range->to, line.width);
+		Text value =
+		    trimmed(line.offsets ? fx_slice(line.text, line.offsets[from], line.offsets[to])
+		                         : fx_slice(line.text, from, to));
+		char *out = fx_reserve(buf, (line.odd ? 4 : 1) * value.len + 1);
+
+		if (!line.odd)
+			out = copy_words(out, value);
+		for (size_t at = 0; line.odd && at < value.len; at += FX_WORD) {
+			Word word = load(value.ptr + at);
+			uint64_t keep = low_bits(value.len - at);
+
+			out = squeeze_escaping(out, word, keep, needing_escape(word) & keep);
+		}
+		*out++ = '\t';
+		*ends++ = (uint32_t)(buf->len = (size_t)(out - buf->ptr));
+	}
+}
+
+static const Cutting cutting = { scan_classify, scan_inspect, scan_characters, scan_cut,
+	scan_cut_plain };
+
+#endif

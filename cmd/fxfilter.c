@@ -113,12 +113,22 @@ whole_record(Filter *filter, const Batch *batch, size_t row)
 	return fx_contents(&filter->joined);
 }
 
+static Text
+subject_of(Filter *filter, const Batch *batch, size_t row)
+{
+	const LongRecord *record = &filter->evaluation.long_record;
+
+	if (fx_is_unescaped(record, row))
+		return filter->key == FX_NONE ? record->joined : record->values[filter->key];
+	return filter->key == FX_NONE ? whole_record(filter, batch, row)
+	                              : fx_value(batch, row, filter->key);
+}
+
 static void
 test_left_edge(Filter *filter, Batch *batch)
 {
 	for (size_t row = 0; row < batch->nrows; row++) {
-		Text subject = filter->key == FX_NONE ? whole_record(filter, batch, row)
-		                                      : fx_value(batch, row, filter->key);
+		Text subject = subject_of(filter, batch, row);
 		Match match = options.matches ? fx_match(options.matches, subject)
 		                              : (Match)fx_starts(subject, options.begins);
 
@@ -137,10 +147,13 @@ test(Filter *filter, Batch *batch)
 	Evaluation *evaluation = &filter->evaluation;
 
 	fx_begin_batch(evaluation, batch);
+	if (filter->expr || options.begins.ptr || options.matches)
+		fx_unescape_long_record(&evaluation->long_record, batch);
 	if (options.begins.ptr || options.matches)
 		test_left_edge(filter, batch);
 	if (filter->expr)
 		fx_keep_true(filter->expr, evaluation);
+	fx_restore_long_record(&evaluation->long_record);
 	for (size_t row = 0; options.negated && row < batch->nrows; row++)
 		batch->keep[row] = !batch->keep[row] && !fx_fault_of(evaluation, row);
 }

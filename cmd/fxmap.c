@@ -209,12 +209,28 @@ plan(Map *map, Header header)
 	free(chosen.at);
 }
 
+/* Any part of any record, with care for a long one. */
+static void
+write_part(Writer *out, const Map *map, const Part *part, size_t row)
+{
+	const LongRecord *record = &map->evaluation.long_record;
+	Text value = part->values ? (*part->values)[row] : FX_NULL;
+
+	if (!part->values)
+		fx_write_columns(out, record, row, part->from, part->to);
+	else if (value.ptr && !part->escapes[record->batch->escaped])
+		fx_write_fields(out, value);
+	else
+		fx_write_value(out, value);
+}
+
 static void
 put_records(Writer *out, const Map *map, const Batch *shared)
 {
 	/* Copied to locals, which a store through a char pointer cannot be taken to change. */
 	const Batch batch = *shared;
 	const Part *parts = map->parts, *end = parts + map->nparts;
+	const bool all_fields = !map->evaluation.long_record.values;
 	Buffer buf = out->buf;
 
 	for (size_t row = 0; row < batch.nrows; row++) {
@@ -225,13 +241,13 @@ put_records(Writer *out, const Map *map, const Batch *shared)
 			                         : fx_fields(&batch, row, part->from, part->to);
 			bool plain = text.ptr && !part->escapes[batch.escaped];
 
-			if (plain && buf.cap - buf.len > text.len + FX_SLACK) {
+			if (plain && buf.cap - buf.len > text.len + FX_SLACK && all_fields) {
 				*fx_copy(buf.ptr + buf.len, text.ptr, text.len) = '\t';
 				buf.len += text.len + 1;
 				continue;
 			}
 			out->buf.len = buf.len;
-			(plain ? fx_put_field : fx_put_value)(&out->buf, text);
+			write_part(out, map, part, row);
 			buf = out->buf;
 		}
 		fx_end_record(&buf);
@@ -248,16 +264,18 @@ static void
 map_batch(Map *map, Batch *batch, Writer *out)
 {
 	fx_begin_batch(&map->evaluation, batch);
+	if (map->nexprs > 0)
+		fx_unescape_long_record(&map->evaluation.long_record, batch);
 	for (size_t i = 0; i < map->nexprs; i++)
 		map->values[i] = fx_evaluate(map->exprs[i], &map->evaluation);
 	fx_reject_faults(&map->evaluation);
 	fx_count_accepted(batch->nrows - batch->nrejected);
-	if (!map->selects)
+	if (!map->selects || map->evaluation.long_record.values)
 		put_records(out, map, batch);
 	else if (fx_selects_all(&map->selection, batch->ncols))
 		fx_write_kept(out, batch);
 	else
-		fx_put_selected(&out->buf, &map->selection, batch);
+		fx_write_selected(out, &map->selection, batch);
 	fx_drain(out);
 }
 

@@ -1,10 +1,11 @@
 #include <stdlib.h>
 
-#include "stream/stream.h"
-#include "value/characters.h"
+#include "stream/scan.h"
+#include "value/long_record.h"
 #include "value/regex.h"
 
 enum { OPT_REGEX = FX_OPT_FIRST, OPT_ROWS, OPT_UNPIVOT };
+enum { STRETCH = 16 << 10 }; /* of a value, in which separators are sought at a time */
 
 static const Command command = {
 	.name = "fxsplit",
@@ -35,6 +36,18 @@ static struct {
 	size_t nnames;
 } options;
 
+/* Columns `from` up to `to`. */
+typedef struct {
+	size_t from, to;
+} Run;
+
+/* A value, and how far it has been searched. */
+typedef struct {
+	Text value;
+	size_t at;
+	bool plain; /* it needed no unescaping, so no piece of it needs escaping */
+} Subject;
+
 typedef struct Split Split;
 struct Split {
 	void (*put_row)(Split *, Batch *, size_t row, Writer *);
@@ -45,12 +58,13 @@ struct Split {
 	Columns added;  /* the pieces that become columns */
 	size_t surplus; /* the piece that takes it, or FX_NONE */
 	Regex *regex;
-	uint32_t *ends; /* of the pieces of one value */
-	size_t ends_cap;
+	uint32_t *ends; /* of some pieces of one value: room for the names and a STRETCH */
+	LongRecord long_record;
 
-	Columns listed, others; /* for --unpivot */
-	Text *labels;           /* the names of the listed columns, as fields */
-	Buffer shared;          /* the other fields of one record */
+	Columns listed; /* for --unpivot */
+	Text *labels;   /* the names of the listed columns, as fields */
+	Run *others;
+	size_t nothers;
 };
 
 static void
@@ -97,113 +111,166 @@ add_name(Split *split, Text name)
 	fx_add_column(&split->header, name);
 }
 
-/* A piece of a value that needed no unescaping needs no escaping. */
-static inline void
-put_piece(Buffer *buf, Text piece, bool plain)
+static inline Subject
+subject_of(const Split *split, const Batch *batch, size_t row)
 {
-	if (plain && piece.ptr)
-		fx_put_fields(buf, piece);
-	else
-		fx_put_value(buf, piece);
+	if (fx_is_unescaped(&split->long_record, row))
+		return (Subject){ .value = split->long_record.values[split->col] };
+
+	Text value = fx_value(batch, row, split->col);
+	bool plain = value.ptr == fx_field(batch, row, split->col).ptr;
+	return (Subject){ .value = value, .plain = plain };
+}
+
+/* Before a row is quoted in a message. */
+static void
+restore(Split *split, size_t row)
+{
+	if (fx_is_unescaped(&split->long_record, row))
+		fx_restore_long_record(&split->long_record);
 }
 
 static inline void
-put_with_pieces(const Split *split, const Batch *batch, size_t row, Text value, Buffer *buf)
+write_piece(Writer *out, Text piece, bool plain)
 {
-	bool plain = value.ptr == fx_field(batch, row, split->col).ptr;
+	if (plain && piece.ptr)
+		fx_write_fields(out, piece);
+	else
+		fx_write_value(out, piece);
+}
+
+static inline void
+write_with_pieces(const Split *split, const Batch *batch, size_t row, bool plain, Writer *out)
+{
 	const Text *pieces = split->pieces;
 	Columns added = split->added;
 
-	fx_put_fields(buf, fx_fields(batch, row, 0, batch->ncols));
+	fx_write_columns(out, &split->long_record, row, 0, batch->ncols);
 	for (size_t i = 0; i < added.count; i++)
-		put_piece(buf, pieces[added.at[i]], plain);
-	fx_end_record(buf);
+		write_piece(out, pieces[added.at[i]], plain);
+	fx_end_record(&out->buf);
 }
 
-/* Returns the number of pieces. */
+/*
+ * Puts where each piece ends in the next STRETCH, and returns how many do. After the last, `at` is
+ * past the value.
+ */
 static inline size_t
-cut(Split *split, Text value)
+cut_stretch(Subject *subject, uint32_t *ends)
 {
-	if (split->ends_cap <= value.len)
-		split->ends =
-		    fx_grow(split->ends, &split->ends_cap, value.len + 1, sizeof *split->ends);
-	return fx_cut(value, options.separator, split->ends);
+	const Text value = subject->value, separator = options.separator;
+	const char first = *separator.ptr;
+	size_t from = subject->at, to = fx_min(from + STRETCH, value.len), free_from = from;
+	size_t nfound = fx_scanner()->find(
+	    fx_slice(value, from, to), (ByteSet){ { first, first, first, first }, 0 }, ends);
+	size_t count = from == 0 && separator.len == 1 ? nfound : 0;
+
+	for (size_t i = count; i < nfound; i++) {
+		size_t at = from + ends[i];
+
+		if (separator.len == 1 ||
+		    (at >= free_from && fx_starts(fx_slice(value, at, value.len), separator))) {
+			ends[count++] = (uint32_t)at;
+			free_from = at + separator.len;
+		}
+	}
+	subject->at = fx_max(to, free_from);
+	if (subject->at == value.len)
+		ends[count++] = (uint32_t)subject->at++;
+	return count;
 }
 
-static Text
-pieces_between(const Split *split, Text value, size_t from, size_t to)
+/* Returns the number of pieces. The ends that fall within the surplus are not kept. */
+static inline size_t
+cut_for_names(Split *split, Subject subject)
 {
-	if (!value.ptr)
-		return FX_NULL;
-	return fx_slice(value, from > 0 ? split->ends[from - 1] + options.separator.len : 0,
-	    split->ends[to - 1]);
+	size_t count = 0, kept = 0, wanted = options.nnames;
+	size_t before = fx_min(split->surplus, wanted);
+
+	while (subject.at <= subject.value.len) {
+		size_t more = cut_stretch(&subject, split->ends + kept);
+
+		count += more;
+		kept += more;
+		if (kept > wanted) {
+			for (size_t i = before; i < wanted; i++)
+				split->ends[i] = split->ends[i + kept - wanted];
+			kept = wanted;
+		}
+	}
+	return count;
 }
 
 static void
 split_into_columns(Split *split, Batch *batch, size_t row, Writer *out)
 {
-	Text value = fx_value(batch, row, split->col);
-	size_t count = cut(split, value), wanted = options.nnames;
+	Subject subject = subject_of(split, batch, row);
+	size_t count = cut_for_names(split, subject), wanted = options.nnames;
 
 	if (count < wanted || (count > wanted && split->surplus == FX_NONE)) {
-		fx_reject(batch, row, "%s: %s has %zu piece%s, not %zu%s", options.key,
-		    fx_show(value), count, fx_plural(count), wanted,
+		const char *shown = fx_show(subject.value);
+
+		restore(split, row);
+		fx_reject(batch, row, "%s: %s has %zu piece%s, not %zu%s", options.key, shown,
+		    count, fx_plural(count), wanted,
 		    count > wanted ? "; write NAME+ for the one that takes the surplus"
 		                   : "; if some may be missing, use word() in fxmap");
 		return;
 	}
-	for (size_t i = 0, from = 0, to; i < wanted; i++, from = to) {
-		to = from + 1 + (i == split->surplus ? count - wanted : 0);
-		split->pieces[i] = pieces_between(split, value, from, to);
-	}
-	put_with_pieces(split, batch, row, value, &out->buf);
+	for (size_t i = 0, from = 0; i < wanted; from = split->ends[i++] + options.separator.len)
+		split->pieces[i] = fx_slice(subject.value, from, split->ends[i]);
+	write_with_pieces(split, batch, row, subject.plain, out);
 }
 
 static void
 split_by_regex(Split *split, Batch *batch, size_t row, Writer *out)
 {
-	Text value = fx_value(batch, row, split->col);
-	Match match = fx_match_groups(split->regex, value, 0, split->pieces);
+	Subject subject = subject_of(split, batch, row);
+	Match match = fx_match_groups(split->regex, subject.value, 0, split->pieces);
 
+	if (match == FX_MATCH) {
+		write_with_pieces(split, batch, row, subject.plain, out);
+		return;
+	}
+
+	const char *shown = fx_show(subject.value);
+	restore(split, row);
 	if (match == FX_RUNAWAY)
 		fx_die_at(fx_origin(batch, row), "%s", fx_runaway_reason(split->regex));
-	if (match == FX_MATCH)
-		put_with_pieces(split, batch, row, value, &out->buf);
-	else
-		fx_reject(batch, row, "%s: %s does not match %s", options.key, fx_show(value),
-		    fx_show(fx_text(options.pattern)));
+	fx_reject(batch, row, "%s: %s does not match %s", options.key, shown,
+	    fx_show(fx_text(options.pattern)));
 }
 
 static void
 split_into_rows(Split *split, Batch *batch, size_t row, Writer *out)
 {
-	Text value = fx_value(batch, row, split->col);
-	bool plain = value.ptr == fx_field(batch, row, split->col).ptr;
+	Subject subject = subject_of(split, batch, row);
 	size_t place = options.nnames > 0 ? batch->ncols : split->col;
 
-	for (size_t i = 0, count = cut(split, value); i < count; i++) {
-		if (place > 0)
-			fx_put_fields(&out->buf, fx_fields(batch, row, 0, place));
-		put_piece(&out->buf, pieces_between(split, value, i, i + 1), plain);
-		if (place + 1 < batch->ncols)
-			fx_put_fields(&out->buf, fx_fields(batch, row, place + 1, batch->ncols));
-		fx_end_record(&out->buf);
-		fx_drain(out);
+	for (size_t from = 0; subject.at <= subject.value.len;) {
+		for (size_t i = 0, count = cut_stretch(&subject, split->ends); i < count; i++) {
+			if (place > 0)
+				fx_write_columns(out, &split->long_record, row, 0, place);
+			write_piece(
+			    out, fx_slice(subject.value, from, split->ends[i]), subject.plain);
+			if (place + 1 < batch->ncols)
+				fx_write_columns(
+				    out, &split->long_record, row, place + 1, batch->ncols);
+			fx_end_record(&out->buf);
+			fx_drain(out);
+			from = split->ends[i] + options.separator.len;
+		}
 	}
 }
 
 static void
 unpivot(Split *split, Batch *batch, size_t row, Writer *out)
 {
-	split->shared.len = 0;
-	for (size_t i = 0; i < split->others.count; i++)
-		fx_put_fields(&split->shared, fx_field(batch, row, split->others.at[i]));
 	for (size_t i = 0; i < split->listed.count; i++) {
-		if (split->shared.len > 0)
-			fx_put_fields(
-			    &out->buf, (Text){ split->shared.ptr, split->shared.len - 1 });
+		for (const Run *run = split->others; run < split->others + split->nothers; run++)
+			fx_write_fields(out, fx_fields(batch, row, run->from, run->to));
 		fx_put_fields(&out->buf, split->labels[i]);
-		fx_put_fields(&out->buf, fx_field(batch, row, split->listed.at[i]));
+		fx_write_fields(out, fx_field(batch, row, split->listed.at[i]));
 		fx_end_record(&out->buf);
 		fx_drain(out);
 	}
@@ -270,7 +337,7 @@ plan_unpivot(Split *split, Header header)
 	split->put_row = unpivot;
 	split->listed = fx_columns(header, options.unpivot);
 	split->labels = fx_alloc(split->listed.count, sizeof *split->labels);
-	split->others.at = fx_alloc(header.ncols, sizeof *split->others.at);
+	split->others = fx_alloc(header.ncols, sizeof *split->others);
 	for (size_t i = 0; i < split->listed.count; i++) {
 		Buffer label = {};
 
@@ -279,10 +346,12 @@ plan_unpivot(Split *split, Header header)
 		is_listed[split->listed.at[i]] = true;
 	}
 	for (size_t col = 0; col < header.ncols; col++) {
-		if (!is_listed[col]) {
-			split->others.at[split->others.count++] = col;
-			fx_add_column(&split->header, header.names[col]);
-		}
+		if (is_listed[col])
+			continue;
+		if (col == 0 || is_listed[col - 1])
+			split->others[split->nothers++].from = col;
+		split->others[split->nothers - 1].to = col + 1;
+		fx_add_column(&split->header, header.names[col]);
 	}
 	for (size_t i = 0; i < FX_COUNT(defaults); i++) {
 		if (options.nnames > 0)
@@ -302,6 +371,7 @@ plan(Split *split, Header header)
 	}
 	split->header = fx_copy_header(header);
 	split->col = fx_column(header, fx_text(options.key));
+	split->ends = fx_alloc(options.nnames + STRETCH + FX_WORD + 1, sizeof *split->ends);
 	if (options.pattern)
 		plan_regex(split);
 	else if (options.rows)
@@ -323,6 +393,8 @@ main(int argc, char **argv)
 
 	Writer *out = fx_stream_out(in->header.ncols > 0 ? split.header : in->header);
 	for (Batch batch; fx_read(in, &batch);) {
+		if (options.key)
+			fx_unescape_long_record(&split.long_record, &batch);
 		for (size_t row = 0; row < batch.nrows; row++)
 			split.put_row(&split, &batch, row, out);
 		fx_count_accepted(batch.nrows - batch.nrejected);

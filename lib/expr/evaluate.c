@@ -7,6 +7,24 @@
 
 enum { MESSAGE_BYTES = 1024, NAMED_BYTES = 60 };
 
+struct LongDraft {
+	struct LongDraft *earlier;
+	char *bytes;
+};
+
+/* The room of a long value is not kept for reuse, since the next might need room beside it. */
+static void
+forget_values(Evaluation *evaluation)
+{
+	for (struct LongDraft *draft = evaluation->long_drafts; draft; draft = draft->earlier)
+		free(draft->bytes);
+	evaluation->long_drafts = nullptr;
+	evaluation->drafted = 0;
+	if (evaluation->arena.size > 4 * FX_LONG_TEXT)
+		fx_arena_free(&evaluation->arena);
+	fx_arena_reset(&evaluation->arena);
+}
+
 void
 fx_begin_batch(Evaluation *evaluation, Batch *batch)
 {
@@ -16,12 +34,14 @@ fx_begin_batch(Evaluation *evaluation, Batch *batch)
 	evaluation->max_text = fx_max_record();
 	evaluation->nfaults = 0;
 	evaluation->fatal_row = FX_NONE;
-	fx_arena_reset(&evaluation->arena);
+	forget_values(evaluation);
 }
 
 void
 fx_free_evaluation(Evaluation *evaluation)
 {
+	forget_values(evaluation);
+	free(evaluation->long_record.values);
 	free((void *)evaluation->faults);
 	free(evaluation->vectors);
 	free(evaluation->draft.ptr);
@@ -51,6 +71,10 @@ fx_add_fault(Evaluation *evaluation, size_t row, const char *message, bool fatal
 void
 fx_reject_faults(Evaluation *evaluation)
 {
+	LongRecord *record = &evaluation->long_record;
+
+	if (record->values && fx_fault_of(evaluation, record->row)) /* to be quoted as it came */
+		fx_restore_long_record(record);
 	for (size_t row = 0; evaluation->nfaults > 0 && row < evaluation->nrows; row++) {
 		const char *fault = evaluation->faults[row];
 
@@ -111,11 +135,20 @@ fx_length_fault(Rows rows, size_t i, const Node *node, size_t len)
 Text
 fx_keep_draft(Rows rows, size_t i, const Node *node)
 {
-	Text draft = fx_contents(&rows.evaluation->draft);
+	Evaluation *evaluation = rows.evaluation;
+	Text draft = fx_contents(&evaluation->draft);
 
 	if (!fx_can_make_text(rows, i, node, draft.len))
 		return FX_NULL;
-	return fx_arena_copy(&rows.evaluation->arena, draft);
+	if (draft.len <= FX_LONG_TEXT)
+		return fx_arena_copy(&evaluation->arena, draft);
+
+	struct LongDraft *kept = fx_arena_alloc(&evaluation->arena, sizeof *kept);
+	*kept = (struct LongDraft){ evaluation->long_drafts, evaluation->draft.ptr };
+	evaluation->long_drafts = kept;
+	evaluation->drafted += draft.len;
+	evaluation->draft = (Buffer){};
+	return draft;
 }
 
 bool

@@ -9,6 +9,7 @@
 #define FX_EXPR_H
 
 #include "expr/variable.h"
+#include "value/long_record.h"
 #include "value/type.h"
 
 typedef struct Expr Expr;
@@ -66,6 +67,7 @@ typedef struct {
 	const Text *const *extra; /* set by the caller: for each extra input, a value per row */
 	uint64_t rows_before;     /* for row(): the rows of earlier batches */
 	size_t nrows;
+	LongRecord long_record; /* the caller may take one from the batch, to save a copy */
 
 	/* A row that cannot be evaluated has a fault, and its flag in batch->keep is cleared. */
 	const char **faults; /* a message or NULL per row; only to be read if there are any */
@@ -75,6 +77,8 @@ typedef struct {
 	size_t faults_cap, nvectors;
 	union Vector *vectors;
 	Buffer draft;
+	struct LongDraft *long_drafts; /* that became values, the latest first */
+	size_t drafted;                /* the bytes of those */
 	size_t max_text;
 	Arena arena;
 } Evaluation;

@@ -23,6 +23,17 @@ repeat_constant(const Node *node, Rows rows, const Vector *, Vector *out)
 }
 
 static void
+unescape_fields(Rows rows, size_t col, Text *texts)
+{
+	const LongRecord *record = &rows.evaluation->long_record;
+
+	for (size_t i = 0; i < rows.count; i++)
+		texts[i] = fx_is_unescaped(record, rows.at[i])
+		               ? record->values[col]
+		               : fx_unescape(texts[i], &rows.evaluation->arena);
+}
+
+static void
 load_input(const Node *node, Rows rows, const Vector *, Vector *out)
 {
 	const Batch batch = *rows.evaluation->batch;
@@ -37,8 +48,8 @@ load_input(const Node *node, Rows rows, const Vector *, Vector *out)
 	}
 	for (size_t i = 0; i < rows.count; i++)
 		out->texts[i] = fx_field(&batch, rows.at[i], input);
-	for (size_t i = 0; batch.escaped && i < rows.count; i++)
-		out->texts[i] = fx_unescape(out->texts[i], &rows.evaluation->arena);
+	if (batch.escaped)
+		unescape_fields(rows, input, out->texts);
 }
 
 static void

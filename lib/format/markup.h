@@ -5,10 +5,22 @@
 #include "stream/scan.h"
 #include "stream/stream.h"
 
+/* What stands for a byte. It is copied whole, however much of it counts. */
+typedef struct {
+	char bytes[7];
+	uint8_t len;
+} Spelling;
+
+#define FX_SPELLING(literal) { literal, sizeof(literal) - 1 }
+
 typedef struct {
 	ByteSet special; /* what cannot be copied as it is: a backslash and all below a space too */
-	void (*append)(Buffer *, Text value);
+	Spelling spellings[128]; /* of each of those that the format can hold */
 } Escaping;
+
+extern const Escaping fx_xml_escaping;
+
+void fx_append_spelled(Buffer *, const Escaping *, Text value);
 
 /* How a column is written. A value stands between `open` and `close`; `null` replaces all three. */
 typedef struct {
@@ -21,23 +33,20 @@ typedef struct Markup Markup;
 struct Markup {
 	const Escaping *escaping;
 	Header header;
-	size_t
-	    skip; /* bytes left off the first record, such as a comma that parts it from others */
+	size_t skip; /* bytes left off the first record, such as the comma between records */
 
 	struct Slot *slots;
 	size_t nslots, cap;
+	Selection order; /* of the columns */
 	Buffer pieces;
 	size_t joint; /* where the markup that follows the last value starts in `pieces` */
 	Arena nulls;
 };
 
 void fx_markup_text(Markup *, Text);
-void fx_markup_column(Markup *, Tags);
+void fx_markup_column(Markup *, size_t col, Tags);
 void fx_put_marked_up(Writer *, Markup *, const Batch *);
 void fx_free_markup(Markup *);
-
-/* Appends a value as the text of an XML element. XML must be able to hold it. */
-void fx_append_xml(Buffer *, Text value);
 
 /* The character at the front if XML cannot hold it, even as a reference; else -1. */
 int fx_forbidden_in_xml(Text);

@@ -1,5 +1,4 @@
 /* JSON and JSON lines: an object for each record, each on a line of its own. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "format/markup.h"
@@ -14,55 +13,66 @@ typedef struct {
 	bool array;
 } Json;
 
-static void
-append_escaped(Buffer *buf, Text value)
-{
-	static const char letters[' '] = {
-		['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r'
-	};
-	char *to = fx_reserve(buf, value.len * (sizeof "\\u0000" - 1));
+#define CONTROL(hex) [0x##hex] = FX_SPELLING("\\u00" #hex)
 
-	for (size_t at = 0; at < value.len; at++) {
-		uint8_t byte = (uint8_t)value.ptr[at];
-
-		if (byte >= ' ') {
-			*to = '\\';
-			to += (byte == '"') | (byte == '\\');
-			*to++ = (char)byte;
-		} else if (letters[byte]) {
-			*to++ = '\\';
-			*to++ = letters[byte];
-		} else {
-			to += sprintf(to, "\\u%04x", byte);
-		}
-	}
-	buf->len = (size_t)(to - buf->ptr);
-}
-
-static const Escaping escaping = { { { '"', '\\', '\\', '\\' }, ' ' }, append_escaped };
+static const Escaping escaping = { { { '"', '\\', '\\', '\\' }, ' ' },
+	{ ['"'] = FX_SPELLING("\\\""),
+	    ['\\'] = FX_SPELLING("\\\\"),
+	    ['\b'] = FX_SPELLING("\\b"),
+	    ['\t'] = FX_SPELLING("\\t"),
+	    ['\n'] = FX_SPELLING("\\n"),
+	    ['\f'] = FX_SPELLING("\\f"),
+	    ['\r'] = FX_SPELLING("\\r"),
+	    CONTROL(00),
+	    CONTROL(01),
+	    CONTROL(02),
+	    CONTROL(03),
+	    CONTROL(04),
+	    CONTROL(05),
+	    CONTROL(06),
+	    CONTROL(07),
+	    CONTROL(0b),
+	    CONTROL(0e),
+	    CONTROL(0f),
+	    CONTROL(10),
+	    CONTROL(11),
+	    CONTROL(12),
+	    CONTROL(13),
+	    CONTROL(14),
+	    CONTROL(15),
+	    CONTROL(16),
+	    CONTROL(17),
+	    CONTROL(18),
+	    CONTROL(19),
+	    CONTROL(1a),
+	    CONTROL(1b),
+	    CONTROL(1c),
+	    CONTROL(1d),
+	    CONTROL(1e),
+	    CONTROL(1f) } };
 
 static void
 append_string(Buffer *buf, Text value)
 {
 	fx_append_byte(buf, '"');
-	append_escaped(buf, value);
+	fx_append_spelled(buf, &escaping, value);
 	fx_append_byte(buf, '"');
 }
 
 static void
-add_member(Markup *markup, Text name, bool number, Text null_spelling)
+add_member(Markup *markup, size_t col, bool number, Text null_spelling)
 {
 	Buffer key = {}, null = {};
 	Text quote = number ? FX_TEXT("") : FX_TEXT("\"");
 
-	append_string(&key, name);
+	append_string(&key, markup->header.names[col]);
 	fx_append_byte(&key, ':');
 	if (null_spelling.ptr && !number)
 		append_string(&null, null_spelling);
 	else
 		fx_append(&null, FX_TEXT("null"));
 	fx_markup_text(markup, fx_contents(&key));
-	fx_markup_column(markup, (Tags){ quote, quote, fx_contents(&null), number });
+	fx_markup_column(markup, col, (Tags){ quote, quote, fx_contents(&null), number });
 	free(key.ptr);
 	free(null.ptr);
 }
@@ -74,7 +84,7 @@ add_object(Markup *markup, Header header, const WriteOptions *options)
 
 	for (size_t col = 0; col < header.ncols; col++) {
 		fx_markup_text(markup, col == 0 ? FX_TEXT("{") : FX_TEXT(","));
-		add_member(markup, header.names[col], numbers[col], options->null);
+		add_member(markup, col, numbers[col], options->null);
 	}
 	fx_markup_text(markup, FX_TEXT("}"));
 	free(numbers);

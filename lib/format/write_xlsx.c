@@ -19,6 +19,7 @@ enum {
 	WIDEST = 60,
 	MEASURED_ROWS = 100,
 	LARGEST_EXPONENT = 307,
+	LONGEST_FIELD = 4 * FX_CELL_CHARACTERS, /* no character takes more bytes */
 };
 
 /* A few bytes that are copied whole, however many of them count. */
@@ -113,12 +114,12 @@ append_string(Buffer *buf, Text value)
 		               : -1;
 
 		if (code >= 0) {
-			fx_append_xml(buf, fx_slice(value, start, at));
+			fx_append_spelled(buf, &fx_xml_escaping, fx_slice(value, start, at));
 			fx_appendf(buf, "_x%04X_", (unsigned)code);
 			start = at + (code > UINT8_MAX ? sizeof "\uFFFF" - 1 : 1);
 		}
 	}
-	fx_append_xml(buf, fx_slice(value, start, value.len));
+	fx_append_spelled(buf, &fx_xml_escaping, fx_slice(value, start, value.len));
 }
 
 /* Copies a value, and returns whether it may stand in a cell just so. */
@@ -224,9 +225,26 @@ text_style(Text value)
 	           : FX_PLAIN_STYLE;
 }
 
+[[noreturn]] static void
+refuse_length(const Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
+{
+	Text rest = fx_field(batch, row, col);
+	size_t length = fx_is_null_field(rest) ? fx_excel_length(xlsx->options->null) : 0;
+	Arena arena = {};
+
+	for (Text piece; (piece = fx_next_piece(&rest)).len > 0; fx_arena_reset(&arena))
+		length += fx_excel_length(fx_unescape(piece, &arena));
+	fx_die_at(fx_origin(batch, row),
+	    "%s: %zu characters are more than Excel's limit of %d in a cell",
+	    xlsx->header.names[col].ptr, length, FX_CELL_CHARACTERS);
+}
+
 static void
 put_cell(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 {
+	if (fx_field(batch, row, col).len > LONGEST_FIELD)
+		refuse_length(xlsx, batch, row, col);
+
 	Text given = fx_value(batch, row, col), value = given.ptr ? given : xlsx->options->null;
 
 	if (value.len == 0)
@@ -242,9 +260,7 @@ put_cell(Xlsx *xlsx, const Batch *batch, size_t row, size_t col)
 	} else if (fits_cell(value)) {
 		put_string(xlsx, col, value, text_style(value));
 	} else {
-		fx_die_at(fx_origin(batch, row),
-		    "%s: %zu characters are more than Excel's limit of %d in a cell",
-		    xlsx->header.names[col].ptr, fx_excel_length(value), FX_CELL_CHARACTERS);
+		refuse_length(xlsx, batch, row, col);
 	}
 }
 
@@ -320,23 +336,44 @@ begin_sheet(Xlsx *xlsx, const Batch *first)
 	end_row(xlsx);
 }
 
+/* A long row is packed as it goes, and so its values are unescaped in an arena of their own. */
 static void
-put_rows(Encoder *encoder, const Batch *batch)
+put_row(Xlsx *xlsx, const Batch *batch, size_t row, bool is_long)
+{
+	Buffer *buf = &xlsx->xml.buf;
+	bool filled = false;
+
+	start_row(xlsx);
+	for (size_t col = 0; col < batch->ncols; col++) {
+		size_t start = buf->len;
+
+		put_cell(xlsx, batch, row, col);
+		filled |= buf->len > start;
+		if (is_long) {
+			fx_drain(&xlsx->xml);
+			fx_arena_reset(batch->scratch);
+		}
+	}
+	if (!filled) /* or it would be passed over when read */
+		put_string(xlsx, 0, FX_TEXT(""), FX_APOSTROPHE_STYLE);
+	end_row(xlsx);
+}
+
+static void
+put_rows(Encoder *encoder, const Batch *shared)
 {
 	Xlsx *xlsx = (Xlsx *)encoder;
+	Batch batch = *shared;
+	Arena values = {};
+	bool is_long = fx_is_long(&batch);
 
-	if (!xlsx->begun && batch->nrows > 0)
-		begin_sheet(xlsx, batch);
-	for (size_t row = 0; row < batch->nrows; row++) {
-		start_row(xlsx);
-
-		size_t start = xlsx->xml.buf.len;
-		for (size_t col = 0; col < batch->ncols; col++)
-			put_cell(xlsx, batch, row, col);
-		if (xlsx->xml.buf.len == start) /* or it would be passed over when read */
-			put_string(xlsx, 0, FX_TEXT(""), FX_APOSTROPHE_STYLE);
-		end_row(xlsx);
-	}
+	if (is_long)
+		batch.scratch = &values;
+	if (!xlsx->begun && batch.nrows > 0)
+		begin_sheet(xlsx, &batch);
+	for (size_t row = 0; row < batch.nrows; row++)
+		put_row(xlsx, &batch, row, is_long);
+	fx_arena_free(&values);
 }
 
 static void

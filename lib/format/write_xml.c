@@ -21,10 +21,7 @@ typedef struct {
 	Text eol;
 	char *root;
 	Markup markup;
-	Selection order; /* --nest may move columns */
 } Xml;
-
-static const Escaping escaping = { { { '&', '<', '>', '\\' }, ' ' }, fx_append_xml };
 
 /* Editions of XML differ on which characters a name may hold. Expat follows the stricter. */
 static bool
@@ -166,11 +163,10 @@ add_column(Xml *xml, size_t col, Text open, Text close)
 
 	if (xml->options->null.ptr) {
 		fx_append(&null, open);
-		fx_append_xml(&null, xml->options->null);
+		fx_append_spelled(&null, &fx_xml_escaping, xml->options->null);
 		fx_append(&null, close);
 	}
-	fx_markup_column(&xml->markup, (Tags){ open, close, fx_contents(&null), false });
-	fx_select_column(&xml->order, col);
+	fx_markup_column(&xml->markup, col, (Tags){ open, close, fx_contents(&null), false });
 	free(null.ptr);
 }
 
@@ -229,33 +225,34 @@ may_be_forbidden(Text rows)
 }
 
 static void
-refuse_forbidden(const Xml *xml, const Batch *batch)
+refuse_forbidden(const Xml *xml, const Batch *batch, size_t row, size_t col, Arena *arena)
 {
-	for (size_t row = 0; row < batch->nrows; row++)
-		for (size_t col = 0; col < batch->ncols; col++) {
-			Text value = fx_value(batch, row, col);
-			int code = forbidden_character(value);
+	Text rest = fx_field(batch, row, col), field = rest;
+	int code = -1;
 
-			if (code >= 0)
-				fx_die_at(fx_origin(batch, row),
-				    "%s: %s has U+%04X, which XML cannot hold; remove it with sub() in fxmap",
-				    xml->markup.header.names[col].ptr, fx_show(value), code);
-		}
+	for (Text piece; code < 0 && (piece = fx_next_piece(&rest)).len > 0; fx_arena_reset(arena))
+		code = forbidden_character(fx_unescape(piece, arena));
+	if (code >= 0)
+		fx_die_at(fx_origin(batch, row),
+		    "%s: %s has U+%04X, which XML cannot hold; remove it with sub() in fxmap",
+		    xml->markup.header.names[col].ptr,
+		    fx_show(fx_unescape(fx_next_piece(&field), arena)), code);
 }
 
 static void
 put_rows(Encoder *encoder, const Batch *batch)
 {
-	static thread_local Buffer moved; /* shared, since thousands of files may be open */
-	static thread_local Index index;
 	Xml *xml = (Xml *)encoder;
-	Batch ordered = *batch;
 
-	if (may_be_forbidden(fx_rows(batch, 0, batch->nrows)))
-		refuse_forbidden(xml, batch);
-	if (batch->nrows > 0 && !fx_selects_all(&xml->order, batch->ncols))
-		ordered = fx_select_batch(batch, &xml->order, &moved, &index);
-	fx_put_marked_up(xml->out, &xml->markup, &ordered);
+	if (may_be_forbidden(fx_rows(batch, 0, batch->nrows))) {
+		Arena arena = {};
+
+		for (size_t row = 0; row < batch->nrows; row++)
+			for (size_t col = 0; col < batch->ncols; col++)
+				refuse_forbidden(xml, batch, row, col, &arena);
+		fx_arena_free(&arena);
+	}
+	fx_put_marked_up(xml->out, &xml->markup, batch);
 }
 
 static void
@@ -266,7 +263,6 @@ finish(Encoder *encoder)
 	fx_appendf(&xml->out->buf, "</%s>", xml->root);
 	fx_append(&xml->out->buf, xml->eol);
 	fx_free_markup(&xml->markup);
-	fx_free_selection(&xml->order);
 	free(xml->root);
 	free(xml);
 }
@@ -284,7 +280,7 @@ fx_write_xml(Writer *out, Header header, const WriteOptions *options)
 		.options = options,
 		.eol = options->eol.ptr ? options->eol : FX_TEXT("\n"),
 		.root = element_name(fx_text(options->root ? options->root : "rows")),
-		.markup = { .escaping = &escaping, .header = header } };
+		.markup = { .escaping = &fx_xml_escaping, .header = header } };
 	if (forbidden_character(options->null) >= 0)
 		fx_usage("XML cannot hold --null %s", fx_show(options->null));
 	plan_row(&row, header, options, &plan);

@@ -20,6 +20,17 @@ fx_character_len(char lead)
 	return (uint8_t)lead < 0x80 ? 1 : (uint8_t)lead < 0xE0 ? 2 : (uint8_t)lead < 0xF0 ? 3 : 4;
 }
 
+static inline int32_t
+fx_character_at(const char *at)
+{
+	size_t len = fx_character_len(*at);
+	int32_t code = len == 1 ? *at : *at & 0x7F >> len;
+
+	for (size_t i = 1; i < len; i++)
+		code = code << 6 | (at[i] & 0x3F);
+	return code;
+}
+
 /* Eight bytes from an offset, with zeros in place of those past the end. */
 static inline uint64_t
 fx_word_at(Text text, size_t at)
@@ -93,29 +104,6 @@ fx_places_in(char first, char last, Text text, size_t at)
 		places |= ~(((word & low) + carry) | word | low) * 0x0002040810204081 >> 56 << i;
 	}
 	return (uint32_t)(places & ((1ULL << fx_min(text.len - at, FX_STRIDE)) - 1));
-}
-
-/* Puts where each separator starts, and then the end of the text. Returns how many that is. */
-static inline size_t
-fx_cut(Text text, Text separator, uint32_t *ends)
-{
-	size_t count = 0, free_from = 0;
-	char first = *separator.ptr;
-
-	for (size_t at = 0; at < text.len; at += FX_STRIDE) {
-		for (uint32_t bits = fx_places_in(first, first, text, at); bits; bits &= bits - 1) {
-			size_t found = at + (size_t)__builtin_ctz(bits);
-
-			if (separator.len == 1 ||
-			    (found >= free_from &&
-			        fx_starts(fx_slice(text, found, text.len), separator))) {
-				ends[count++] = (uint32_t)found;
-				free_from = found + separator.len;
-			}
-		}
-	}
-	ends[count] = (uint32_t)text.len;
-	return count + 1;
 }
 
 /* Where a part that is not empty first occurs, or NULL. The part needs no slack. */

@@ -8,7 +8,7 @@
 
 enum { DEFAULT_SHARE = 4, MOST_THREADS = 256 };
 
-/* A Table finds its entries by 32 bits, in steps of 16 bytes. */
+/* A Table finds its entries by 32 bits, in steps of 8 bytes, and has half the budget. */
 constexpr size_t LARGEST_BUDGET = SIZE_MAX > UINT32_MAX ? (size_t)(UINT64_C(48) << 30)
                                                         : SIZE_MAX / 4;
 

@@ -9,29 +9,25 @@
 #include "table/spill.h"
 #include "table/table.h"
 
-enum { AHEAD = 16 };
-
 /* Right rows have their places from here on, after any that a left row can have. */
 constexpr uint64_t RIGHT_PLACES = UINT64_C(1) << 55;
 
-/* An offset in steps of a Row's alignment, which reaches past half of the largest budget. */
-typedef uint32_t RowId;
-
 /* A right row. Its *tail* ends a joined record: each field but the keys after a TAB, then LF. */
 typedef struct {
-	union {
-		RowId next;     /* in memory: the key's next row, or 0 */
-		uint64_t place; /* spilled */
-	};
-	EntryId key;
+	EntryId next; /* in memory: the key's next row, or 0 */
 	uint32_t len;
 	char tail[];
 } Row;
 
+/* A key's value. Rows are annexes of the Table, so that the first comes into the cache with it. */
 typedef struct {
-	RowId first, last;
+	EntryId last;
 	bool matchable, matched;
 } Rows;
+
+typedef struct {
+	EntryId key, row;
+} Arrival;
 
 struct Join {
 	JoinPlan plan;
@@ -45,7 +41,7 @@ struct Join {
 	uint64_t nleft, nright, nunmatched;
 
 	Table keys;
-	Region rows;
+	Region arrivals; /* of the rows in memory, in order */
 	Lookup lookup;
 	Overflow overflow;
 };
@@ -144,7 +140,7 @@ is_matchable(const Join *join, Text key)
 static size_t
 row_size(size_t tail_len)
 {
-	return fx_round_up(sizeof(Row) + tail_len, _Alignof(Row));
+	return fx_round_up(sizeof(Row) + tail_len, FX_ENTRY_ALIGN);
 }
 
 static Text
@@ -153,19 +149,11 @@ tail_of(const Row *row)
 	return (Text){ row->tail, row->len };
 }
 
-static inline Row *
-row_at(const Join *join, RowId id)
+static void
+fill_row(Row *row, Text tail)
 {
-	return (Row *)(join->rows.ptr + (size_t)id * _Alignof(Row));
-}
-
-/* From NULL, each row in memory in its order, and then NULL. */
-static const Row *
-row_after(const Join *join, const Row *row)
-{
-	size_t offset = row ? (size_t)((const char *)row - join->rows.ptr) + row_size(row->len) : 0;
-
-	return offset < join->rows.len ? (const Row *)(join->rows.ptr + offset) : nullptr;
+	*row = (Row){ .len = (uint32_t)tail.len };
+	memcpy(row->tail, tail.ptr, tail.len);
 }
 
 /* The output. */
@@ -177,6 +165,18 @@ put_joined(Buffer *buf, Text left, Text tail)
 
 	fx_copy(fx_copy(to, left.ptr, left.len), tail.ptr, tail.len);
 	buf->len += left.len + tail.len;
+}
+
+FX_INLINE void
+write_joined(Writer *out, Text left, Text tail)
+{
+	if (left.len + tail.len < FX_BLOCK) {
+		put_joined(&out->buf, left, tail);
+		fx_drain(out);
+	} else {
+		fx_write(out, left);
+		fx_write(out, tail);
+	}
 }
 
 /* Whether a left record is written just once, with no right row beside it. */
@@ -204,58 +204,69 @@ put_right_alone(Join *join, Buffer *buf, Text key, Text tail)
 /* In memory. */
 
 static void
-hold_row(Join *join, Rows *rows, bool first, Text tail)
+hold_row(Join *join, Text key, Text tail)
 {
-	RowId id = (RowId)(join->rows.len / _Alignof(Row));
-	Row *row = fx_region_add(&join->rows, row_size(tail.len));
+	Table *keys = &join->keys;
+	bool first;
+	Arrival arrival = { .key = fx_table_id(keys, fx_table_add(keys, key, &first)) };
 
-	*row = (Row){ .key = fx_table_id(&join->keys, rows), .len = (uint32_t)tail.len };
-	memcpy(row->tail, tail.ptr, tail.len);
+	if (!first && !adds_columns(join))
+		return;
+
+	Row *row = fx_table_add_annex(keys, row_size(tail.len));
+	Rows *rows = fx_table_value(keys, arrival.key);
+
+	fill_row(row, tail);
+	arrival.row = fx_table_id(keys, row);
 	if (first)
-		rows->first = id;
+		rows->matchable = is_matchable(join, key);
 	else
-		row_at(join, rows->last)->next = id;
-	rows->last = id;
+		((Row *)fx_table_value(keys, rows->last))->next = arrival.row;
+	rows->last = arrival.row;
+	*(Arrival *)fx_region_add(&join->arrivals, sizeof arrival) = arrival;
 }
 
 static void
-join_batch(Join *join, const Batch *batch)
+join_batch(Join *join, const Batch batch)
 {
+	const Table keys = join->keys;
 	void **found = join->lookup.values;
+	Writer *out = join->out;
+	bool pairs = adds_columns(join), marks = join->plan.kind == FX_FULL;
 
-	fx_table_find_all(&join->keys, &join->lookup);
-	for (size_t i = 0; i < batch->nrows; i++) {
-		Rows *rows = found[i],
-		     *later = i + AHEAD < batch->nrows ? found[i + AHEAD] : nullptr;
-		Text left = fx_fields(batch, i, 0, batch->ncols);
+	for (size_t i = 0; i < batch.nrows; i++) {
+		Rows *rows = found[i];
+		Text left = fx_fields(&batch, i, 0, batch.ncols);
 		bool matched = rows && rows->matchable;
 
-		if (later)
-			fx_prefetch(row_at(join, later->first), 2);
-		join->nunmatched += !matched;
-		if (stands_alone(join, matched))
-			put_joined(&join->out->buf, left, fx_contents(&join->no_tail));
-		if (matched && join->plan.kind == FX_FULL)
-			rows->matched = true;
-		for (const Row *row = matched && adds_columns(join) ? row_at(join, rows->first)
-		                                                    : nullptr;
-		    row; row = row->next ? row_at(join, row->next) : nullptr) {
-			put_joined(&join->out->buf, left, tail_of(row));
-			fx_drain(join->out);
+		if (!matched || !pairs) {
+			join->nunmatched += !matched;
+			if (stands_alone(join, matched))
+				write_joined(out, left, fx_contents(&join->no_tail));
+			continue;
 		}
-		fx_drain(join->out);
+		if (marks)
+			rows->matched = true;
+		for (const Row *row = fx_table_annex(&keys, rows);;
+		    row = fx_table_value(&keys, row->next)) {
+			write_joined(out, left, tail_of(row));
+			if (!row->next)
+				break;
+		}
 	}
 }
 
 static void
 write_unmatched_right(Join *join)
 {
-	for (const Row *row = nullptr; (row = row_after(join, row));) {
-		const Rows *rows = fx_table_value(&join->keys, row->key);
+	const Arrival *arrivals = (const Arrival *)join->arrivals.ptr;
+
+	for (size_t i = 0; i < join->arrivals.len / sizeof *arrivals; i++) {
+		const Rows *rows = fx_table_value(&join->keys, arrivals[i].key);
 
 		if (!rows->matched)
-			put_right_alone(
-			    join, &join->out->buf, fx_table_key(&join->keys, rows), tail_of(row));
+			put_right_alone(join, &join->out->buf, fx_table_key(&join->keys, rows),
+			    tail_of(fx_table_value(&join->keys, arrivals[i].row)));
 		fx_drain(join->out);
 	}
 }
@@ -272,18 +283,20 @@ spill_right(Join *join, Text key, Text tail)
 static void
 spill_table(Join *join)
 {
-	for (const Row *row = nullptr; (row = row_after(join, row));) {
-		spill_right(join, fx_table_key(&join->keys, fx_table_value(&join->keys, row->key)),
-		    tail_of(row));
-	}
+	const Arrival *arrivals = (const Arrival *)join->arrivals.ptr;
+	Table *keys = &join->keys;
+
+	for (size_t i = 0; i < join->arrivals.len / sizeof *arrivals; i++)
+		spill_right(join, fx_table_key(keys, fx_table_value(keys, arrivals[i].key)),
+		    tail_of(fx_table_value(keys, arrivals[i].row)));
 	fx_free_table(&join->keys);
-	fx_free_region(&join->rows);
+	fx_free_region(&join->arrivals);
 }
 
 /* The key in hand. Its right rows may be too many for memory too. */
 typedef struct {
 	Buffer key;
-	Spill rows;
+	Spill rows; /* each a place and then a Row */
 	Buffer space;
 	bool matchable, matched;
 } Meeting;
@@ -303,15 +316,16 @@ pair_with_rows(Join *join, Meeting *meeting, const Piece *left)
 
 	for (size_t i = 0; (block = fx_spill_block(&meeting->rows, i, &meeting->space)).ptr; i++) {
 		for (size_t at = 0; at < block.len;) {
-			const Row *row = (const Row *)(block.ptr + at);
+			const uint64_t *place = (const uint64_t *)(block.ptr + at);
+			const Row *row = (const Row *)(place + 1);
 
 			if (left)
 				put_joined(&join->record, left->data, tail_of(row));
 			else
 				put_right_alone(
 				    join, &join->record, fx_contents(&meeting->key), tail_of(row));
-			put_result(join, left ? left->place : row->place);
-			at += row_size(row->len);
+			put_result(join, left ? left->place : *place);
+			at += sizeof *place + row_size(row->len);
 		}
 	}
 }
@@ -327,11 +341,11 @@ meet_right(Join *join, Meeting *meeting, Piece right)
 		return;
 
 	Buffer *buf = &meeting->rows.buf;
-	size_t size = row_size(right.data.len);
-	Row *row = memset(fx_reserve(buf, size), 0, size);
+	size_t size = sizeof right.place + row_size(right.data.len);
+	uint64_t *place = memset(fx_reserve(buf, size), 0, size);
 
-	*row = (Row){ .place = right.place, .len = (uint32_t)right.data.len };
-	memcpy(row->tail, right.data.ptr, right.data.len);
+	*place = right.place;
+	fill_row((Row *)(place + 1), right.data);
 	buf->len += size;
 	fx_spill_drain(&meeting->rows);
 }
@@ -401,7 +415,7 @@ fx_join_right(Join *join, const Batch *batch)
 {
 	Lookup *lookup = &join->lookup;
 
-	if (fx_must_overflow(fx_table_size(&join->keys) + join->rows.len))
+	if (fx_must_overflow(fx_table_size(&join->keys) + join->arrivals.len))
 		spill_table(join);
 	fx_lookup_rows(lookup, batch, join->plan.right_keys);
 	if (fx_overflowed(&join->overflow)) {
@@ -409,15 +423,9 @@ fx_join_right(Join *join, const Batch *batch)
 			spill_right(join, lookup->keys[i], make_tail(join, batch, i));
 		return;
 	}
-	fx_table_add_all(&join->keys, lookup);
-	for (size_t i = 0; i < batch->nrows; i++) {
-		Rows *rows = lookup->values[i];
-
-		if (lookup->added[i])
-			rows->matchable = is_matchable(join, lookup->keys[i]);
-		if (lookup->added[i] || adds_columns(join))
-			hold_row(join, rows, lookup->added[i], make_tail(join, batch, i));
-	}
+	fx_table_find_all(&join->keys, lookup); /* to bring them into the cache together */
+	for (size_t i = 0; i < batch->nrows; i++)
+		hold_row(join, lookup->keys[i], make_tail(join, batch, i));
 }
 
 void
@@ -425,7 +433,8 @@ fx_join_left(Join *join, const Batch *batch)
 {
 	fx_lookup_rows(&join->lookup, batch, join->plan.left_keys);
 	if (!fx_overflowed(&join->overflow)) {
-		join_batch(join, batch);
+		fx_table_find_all(&join->keys, &join->lookup);
+		join_batch(join, *batch);
 		return;
 	}
 	for (size_t i = 0; i < batch->nrows; i++)
@@ -451,7 +460,7 @@ fx_end_join(Join *join)
 	free(join->record.ptr);
 	free(join->tail.ptr);
 	fx_free_table(&join->keys);
-	fx_free_region(&join->rows);
+	fx_free_region(&join->arrivals);
 	fx_free_lookup(&join->lookup);
 	fx_free_overflow(&join->overflow);
 	free(join);

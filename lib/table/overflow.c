@@ -25,7 +25,7 @@ fx_overflow_put(Overflow *overflow, Piece piece)
 	if (!overflow->pieces)
 		overflow->pieces = fx_sorter(fx_budget() / 2);
 	packed->len = 0;
-	append_number(packed, fx_hash(piece.group) << 32 | piece.group.len);
+	append_number(packed, (uint64_t)fx_hash(piece.group) << 32 | piece.group.len);
 	fx_append(packed, piece.group);
 	fx_append(packed, piece.rank);
 

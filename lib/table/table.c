@@ -1,8 +1,10 @@
 /*
- * Open addressing with linear probing, at most half full. A slot holds 32 bits of hash, whose top
- * bits are its place; so the table doubles in one sweep, and nearly every entry looked at is the
- * one wanted.
+ * Open addressing, in buckets of one cache line that are searched without a branch. A slot holds 32
+ * bits of hash, whose top bits number its bucket; so the table doubles in one sweep, and nearly
+ * every entry looked at is the one wanted. A key goes on to the next bucket if its own is full or
+ * already has that hash.
  */
+#include <stdlib.h>
 #include <sys/auxv.h>
 
 #define XXH_INLINE_ALL
@@ -10,11 +12,26 @@
 
 #include "table/table.h"
 
-enum { FIRST_BITS = 8, SLOTS_AHEAD = 64, ENTRIES_AHEAD = 24 };
+enum {
+	SLOTS = 8,
+	MOST_LOAD = 5, /* keys to a bucket, on average */
+	FIRST_BITS = 5,
+	SHORT = 16, /* keys no longer are hashed and compared as two words */
+	AT_ONCE = 256,
+	LONGEST_FETCH = 128, /* of an entry and its annex, ahead of use */
+};
+
+typedef uint32_t Four __attribute__((vector_size(16), may_alias));
+typedef uint64_t Two __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* It fills from the front. */
+typedef struct {
+	uint32_t hashes[SLOTS];
+	uint32_t links[SLOTS]; /* an EntryId plus one, or 0 if the slot is free */
+} Bucket;
 
 typedef struct {
-	uint32_t hash; /* never 0, unless the slot is free */
-	EntryId id;
+	uint32_t hash, link;
 } Slot;
 
 static uint64_t seed;
@@ -26,140 +43,222 @@ choose_seed(void)
 	memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed); /* NOLINT(*-int-to-ptr) */
 }
 
-[[gnu::always_inline]] inline uint64_t
+/* With zeros after the key's end. */
+static inline Two
+short_words(const char *key, size_t len)
+{
+	static const signed char mask[2 * SHORT] = { [0 ... SHORT - 1] = -1 };
+
+	return *(const Two *)key & *(const Two *)(mask + SHORT - len);
+}
+
+[[gnu::noinline]] static uint32_t
+hash_long(Text key)
+{
+	return (uint32_t)XXH3_64bits_withSeed(key.ptr, key.len, seed);
+}
+
+[[gnu::always_inline, gnu::flatten]] inline uint32_t
 fx_hash(Text key)
 {
-	return XXH3_64bits_withSeed(key.ptr, key.len, seed);
+	if (key.len > SHORT)
+		return hash_long(key);
+
+	Two words = short_words(key.ptr, key.len);
+	return (uint32_t)XXH3_64bits_withSeed(&words, SHORT, seed) + (uint32_t)key.len;
+}
+
+FX_INLINE bool
+has_key(const Table *table, const void *value, Text key)
+{
+	Text own = fx_table_key(table, value);
+
+	if (key.len > SHORT)
+		return fx_equal(own, key);
+
+	Two differences = short_words(own.ptr, key.len) ^ short_words(key.ptr, key.len);
+	return (differences[0] | differences[1] | (own.len ^ key.len)) == 0;
+}
+
+/* Buckets. */
+
+static inline size_t
+nbuckets(const Table *table)
+{
+	return table->buckets.len / sizeof(Bucket);
+}
+
+static inline Bucket *
+home_bucket(const Table *table, uint32_t hash)
+{
+	return (Bucket *)table->buckets.ptr + (hash >> table->shift);
+}
+
+static inline Bucket *
+next_bucket(const Table *table, Bucket *bucket)
+{
+	Bucket *first = (Bucket *)table->buckets.ptr;
+
+	return bucket + 1 < first + nbuckets(table) ? bucket + 1 : first;
+}
+
+static inline bool
+is_full(const Bucket *bucket)
+{
+	return bucket->links[SLOTS - 1] != 0;
 }
 
 static inline uint32_t
-slot_hash(Text key)
+sum_of(Four four)
 {
-	return (uint32_t)fx_hash(key) | 1;
+	four += __builtin_shufflevector(four, four, 2, 3, 0, 1);
+	return (four + __builtin_shufflevector(four, four, 1, 0, 3, 2))[0];
 }
 
-static inline Slot *
-slots(const Table *table)
+/* That of the one slot with this hash, or 0. */
+static inline uint32_t
+link_in(const Bucket *bucket, uint32_t hash)
 {
-	return (Slot *)table->slots.ptr;
+	const Four *hashes = (const Four *)bucket->hashes, *links = (const Four *)bucket->links;
+
+	return sum_of(
+	    ((Four)(hashes[0] == hash) & links[0]) | ((Four)(hashes[1] == hash) & links[1]));
 }
 
-static inline size_t
-nslots(const Table *table)
+static inline void
+put_slot(Bucket *bucket, Slot slot)
 {
-	return table->slots.len / sizeof(Slot);
+	const Four *links = (const Four *)bucket->links;
+	uint32_t nused = -sum_of((Four)(links[0] != 0) + (Four)(links[1] != 0));
+
+	bucket->hashes[nused] = slot.hash;
+	bucket->links[nused] = slot.link;
 }
 
-static inline size_t
-entry_size(const Table *table, size_t key_len)
+/* Parts a bucket between the two that take its place. Slots that were not at home are set aside. */
+static void
+split_bucket(const Table *table, size_t number, Buffer *strays)
 {
-	return fx_round_up(table->value_size + sizeof(uint32_t) + key_len, FX_ENTRY_ALIGN);
-}
+	Bucket old = ((Bucket *)table->buckets.ptr)[number];
+	Bucket *pair = memset((Bucket *)table->buckets.ptr + 2 * number, 0, 2 * sizeof old);
+	size_t nlow = 0, nhigh = 0;
 
-/* Most keys are short, and not worth a call. */
-static inline bool
-same_key(Text a, Text b)
-{
-	if (a.len != b.len)
-		return false;
-	if (a.len >= 8 && a.len <= 16)
-		return !memcmp(a.ptr, b.ptr, 8) && !memcmp(a.ptr + a.len - 8, b.ptr + a.len - 8, 8);
-	if (a.len >= 4 && a.len < 8)
-		return !memcmp(a.ptr, b.ptr, 4) && !memcmp(a.ptr + a.len - 4, b.ptr + a.len - 4, 4);
-	return fx_equal(a, b);
-}
+	for (size_t i = 0; i < SLOTS; i++) {
+		Slot slot = { old.hashes[i], old.links[i] };
+		size_t side =
+		    ((slot.hash >> table->shift) ^ 2 * number) & -(size_t)(slot.link != 0);
 
-/* The key's slot, or the free one where it belongs. */
-[[gnu::always_inline]] static inline Slot *
-probe(const Table *table, Text key, uint32_t hash)
-{
-	for (size_t at = hash >> table->shift;; at = (at + 1) & (nslots(table) - 1)) {
-		Slot *slot = slots(table) + at;
+		if (side > 1) {
+			fx_append(strays, (Text){ (const char *)&slot, sizeof slot });
+			continue;
+		}
 
-		if (slot->hash == hash
-		        ? same_key(fx_table_key(table, fx_table_value(table, slot->id)), key)
-		        : slot->hash == 0)
-			return slot;
+		size_t at = side ? nhigh : nlow; /* free slots come last, and change nothing */
+		pair[side].hashes[at] = slot.hash;
+		pair[side].links[at] = slot.link;
+		nhigh += side;
+		nlow += 1 - side;
 	}
 }
 
 static void
-double_slots(Table *table)
+double_buckets(Table *table)
 {
-	Table old = *table;
+	size_t count = nbuckets(table);
+	Buffer strays = {};
 
-	if (nslots(table) == 0) {
-		table->shift = 32 - FIRST_BITS;
-		fx_region_add(&table->slots, sizeof(Slot) << FIRST_BITS);
-		return;
-	}
-	table->shift--;
-	table->slots = (Region){};
-	fx_region_add(&table->slots, 2 * old.slots.len);
-	for (size_t i = 0; i < nslots(&old); i++) {
-		Slot slot = slots(&old)[i];
-		size_t at = slot.hash >> table->shift;
+	table->shift = count > 0 ? table->shift - 1 : 32 - FIRST_BITS;
+	fx_region_add(&table->buckets, fx_max(count, 1 << FIRST_BITS) * sizeof(Bucket));
+	while (count > 0)
+		split_bucket(table, --count, &strays);
+	for (size_t i = 0; i < strays.len / sizeof(Slot); i++) {
+		Slot slot = ((const Slot *)strays.ptr)[i];
+		Bucket *bucket = home_bucket(table, slot.hash);
 
-		if (slot.hash == 0)
-			continue;
-		while (slots(table)[at].hash != 0)
-			at = (at + 1) & (nslots(table) - 1);
-		slots(table)[at] = slot;
+		while (is_full(bucket) || link_in(bucket, slot.hash))
+			bucket = next_bucket(table, bucket);
+		put_slot(bucket, slot);
 	}
-	fx_free_region(&old.slots);
+	free(strays.ptr);
 }
 
 /* After this, adding so many keys moves nothing. */
 static void
 make_room(Table *table, size_t nkeys, size_t key_bytes)
 {
-	while (2 * (table->count + nkeys) >= nslots(table))
-		double_slots(table);
+	while (table->count + nkeys >= MOST_LOAD * nbuckets(table))
+		double_buckets(table);
 	fx_region_reserve(
-	    &table->entries, nkeys * (entry_size(table, 0) + FX_ENTRY_ALIGN) + key_bytes);
+	    &table->entries, nkeys * (fx_entry_size(table, 0) + FX_ENTRY_ALIGN) + key_bytes);
 }
 
-[[gnu::always_inline]] static inline void *
+/* One key. */
+
+/* The key's value; else NULL, and *bucket is where it belongs. */
+FX_INLINE void *
+probe(const Table *table, Text key, uint32_t hash, Bucket **bucket)
+{
+	for (*bucket = home_bucket(table, hash);; *bucket = next_bucket(table, *bucket)) {
+		uint32_t link = link_in(*bucket, hash);
+
+		if (link && has_key(table, fx_table_value(table, link - 1), key))
+			return fx_table_value(table, link - 1);
+		if (!link && !is_full(*bucket))
+			return nullptr;
+	}
+}
+
+FX_INLINE void *
 add(Table *table, Text key, uint32_t hash, bool *added)
 {
-	Slot *slot = probe(table, key, hash);
-
-	*added = slot->hash == 0;
-	if (!*added)
-		return fx_table_value(table, slot->id);
-
-	char *value = fx_region_add(&table->entries, entry_size(table, key.len));
+	Bucket *bucket;
+	char *value = probe(table, key, hash, &bucket);
 	uint32_t len = (uint32_t)key.len;
 
+	*added = !value;
+	if (value)
+		return value;
+	value = fx_region_add(&table->entries, fx_entry_size(table, key.len));
 	memcpy(value + table->value_size, &len, sizeof len);
-	if (len > 0)
+	if (len > SHORT)
 		memcpy(value + table->value_size + sizeof len, key.ptr, len);
-	*slot = (Slot){ hash, fx_table_id(table, value) };
+	else
+		*(Two *)(value + table->value_size + sizeof len) = short_words(key.ptr, len);
+	put_slot(bucket, (Slot){ hash, fx_table_id(table, value) + 1 });
 	table->count++;
 	return value;
 }
 
-[[gnu::always_inline]] static inline void *
-find(const Table *table, Text key, uint32_t hash)
+/* The same key, where SHORT bytes of it may be read. */
+static Text
+padded(Text key, char room[static SHORT])
 {
-	const Slot *slot = probe(table, key, hash);
-
-	return slot->hash ? fx_table_value(table, slot->id) : nullptr;
+	if (key.len >= SHORT)
+		return key;
+	if (key.len > 0)
+		memcpy(room, key.ptr, key.len);
+	return (Text){ room, key.len };
 }
 
 void *
 fx_table_find(const Table *table, Text key)
 {
-	return table->count > 0 ? find(table, key, slot_hash(key)) : nullptr;
+	char room[SHORT] = "";
+	Bucket *bucket;
+
+	key = padded(key, room);
+	return table->count > 0 ? probe(table, key, fx_hash(key), &bucket) : nullptr;
 }
 
 void *
 fx_table_add(Table *table, Text key, bool *added)
 {
+	char room[SHORT] = "";
 	bool ignored;
 
+	key = padded(key, room);
 	make_room(table, 1, key.len);
-	return add(table, key, slot_hash(key), added ? added : &ignored);
+	return add(table, key, fx_hash(key), added ? added : &ignored);
 }
 
 void *
@@ -169,7 +268,7 @@ fx_table_next(const Table *table, const void *value)
 
 	if (value)
 		next = (size_t)((const char *)value - table->entries.ptr) +
-		       entry_size(table, fx_table_key(table, value).len);
+		       fx_entry_size(table, fx_table_key(table, value).len);
 	return next < table->entries.len ? table->entries.ptr + next : nullptr;
 }
 
@@ -177,7 +276,7 @@ void
 fx_free_table(Table *table)
 {
 	fx_free_region(&table->entries);
-	fx_free_region(&table->slots);
+	fx_free_region(&table->buckets);
 	table->count = 0;
 }
 
@@ -185,71 +284,77 @@ void
 fx_empty_table(Table *table)
 {
 	fx_empty_region(&table->entries);
-	fx_empty_region(&table->slots);
+	fx_empty_region(&table->buckets);
 	table->count = 0;
 }
 
-static inline const Slot *
-home_slot(const Table *table, uint32_t hash)
-{
-	return slots(table) + (hash >> table->shift);
-}
+/* Many keys. */
 
+/*
+ * Gives keys `from` up to `to` the value of the first entry with the same hash, or NULL. One loop
+ * fetches the buckets and the next the entries, so that no loop waits for memory.
+ */
 static void
-hash_keys(const Table *table, Lookup *lookup)
+guess_values(const Table table, const Lookup lookup, size_t from, size_t to)
 {
-	for (size_t i = 0; i < lookup->count; i++) {
-		lookup->hashes[i] = slot_hash(lookup->keys[i]);
-		if (i < SLOTS_AHEAD)
-			__builtin_prefetch(home_slot(table, lookup->hashes[i]));
+	size_t reach = fx_min(table.entries.len / (table.count + 1) + SHORT, LONGEST_FETCH);
+
+	for (size_t i = from; i < to; i++) {
+		lookup.hashes[i] = fx_hash(lookup.keys[i]);
+		__builtin_prefetch(home_bucket(&table, lookup.hashes[i]));
 	}
-}
+	for (size_t i = from; i < to; i++) {
+		Bucket *bucket = home_bucket(&table, lookup.hashes[i]);
+		uint32_t link;
 
-/* Fetches the slot of a key far ahead, and the entry that a nearer one most likely leads to. */
-[[gnu::always_inline]] static inline void
-look_ahead(const Table *table, const Lookup *lookup, size_t i)
-{
-	if (i + SLOTS_AHEAD < lookup->count)
-		__builtin_prefetch(home_slot(table, lookup->hashes[i + SLOTS_AHEAD]));
-	if (i + ENTRIES_AHEAD >= lookup->count)
-		return;
+		while (is_full(bucket) > (link = link_in(bucket, lookup.hashes[i])))
+			bucket = next_bucket(&table, bucket);
 
-	uint32_t hash = lookup->hashes[i + ENTRIES_AHEAD];
-	const Slot *slot = home_slot(table, hash);
-
-	slot += slot->hash != hash; /* past the last slot lies FX_SLACK */
-
-	const char *value = fx_table_value(table, slot->id & -(EntryId)(slot->hash == hash));
-	__builtin_prefetch(value);
-	__builtin_prefetch(value + entry_size(table, lookup->keys[i + ENTRIES_AHEAD].len) - 1);
+		char *value = fx_table_value(&table, link - (link != 0));
+		__builtin_prefetch(value);
+		__builtin_prefetch(value + reach / 2);
+		__builtin_prefetch(value + reach);
+		lookup.values[i] = link ? value : nullptr;
+	}
 }
 
 void
 fx_table_find_all(const Table *table, Lookup *lookup)
 {
+	const Text *keys = lookup->keys;
+	void **values = lookup->values;
+	Bucket *bucket;
+
 	if (table->count == 0) {
-		memset(lookup->values, 0, lookup->count * sizeof *lookup->values);
+		memset(values, 0, lookup->count * sizeof *values);
 		return;
 	}
-	hash_keys(table, lookup);
-	for (size_t i = 0; i < lookup->count; i++) {
-		look_ahead(table, lookup, i);
-		lookup->values[i] = find(table, lookup->keys[i], lookup->hashes[i]);
+	for (size_t i = 0; i < lookup->count;) {
+		size_t end = fx_min(i + AT_ONCE, lookup->count);
+
+		for (guess_values(*table, *lookup, i, end); i < end; i++)
+			if (values[i] && !has_key(table, values[i], keys[i]))
+				values[i] = probe(table, keys[i], lookup->hashes[i], &bucket);
 	}
 }
 
 void
 fx_table_add_all(Table *table, Lookup *lookup)
 {
+	const Text *keys = lookup->keys;
+	void **values = lookup->values;
 	size_t key_bytes = 0;
 
 	for (size_t i = 0; i < lookup->count; i++)
-		key_bytes += lookup->keys[i].len;
+		key_bytes += keys[i].len;
 	make_room(table, lookup->count, key_bytes);
-	hash_keys(table, lookup);
-	for (size_t i = 0; i < lookup->count; i++) {
-		look_ahead(table, lookup, i);
-		lookup->values[i] =
-		    add(table, lookup->keys[i], lookup->hashes[i], lookup->added + i);
+	memset(lookup->added, false, lookup->count);
+	for (size_t i = 0; i < lookup->count;) {
+		size_t end = fx_min(i + AT_ONCE, lookup->count);
+
+		for (guess_values(*table, *lookup, i, end); i < end; i++)
+			if (!values[i] || !has_key(table, values[i], keys[i]))
+				values[i] =
+				    add(table, keys[i], lookup->hashes[i], lookup->added + i);
 	}
 }

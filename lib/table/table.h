@@ -6,27 +6,27 @@
 #include "table/region.h"
 
 /*
- * Start with { .value_size = ... }. Keys are copied. A value is zeroed at first and aligned for
- * any type; it may move whenever a key is added, but its id stays.
+ * Start with { .value_size = ... }. Keys are copied. A value is zeroed at first and aligned to
+ * 8 bytes; it may move whenever a key is added, but its id stays.
  */
 typedef struct {
 	size_t value_size;
 	size_t count;
 	Region entries; /* each a value, the length of its key, and the key */
-	Region slots;
-	unsigned shift; /* turns a hash into a slot's number */
+	Region buckets;
+	unsigned shift; /* turns a hash into a bucket's number */
 } Table;
 
 typedef uint32_t EntryId;
 
-enum { FX_ENTRY_ALIGN = 16 };
+enum { FX_ENTRY_ALIGN = 8 };
 
 void *fx_table_find(const Table *, Text key);       /* or NULL */
 void *fx_table_add(Table *, Text key, bool *added); /* finds, or else adds; `added` may be NULL */
 void *fx_table_next(const Table *, const void *value); /* from NULL, in order, and then NULL */
 void fx_free_table(Table *);                           /* leaves it empty, and fit to use again */
 void fx_empty_table(Table *);                          /* the same, but quick to do often */
-uint64_t fx_hash(Text);                                /* differs from run to run */
+uint32_t fx_hash(Text); /* FX_SLACK must follow it; differs from run to run */
 
 static inline Text
 fx_table_key(const Table *table, const void *value)
@@ -36,6 +36,12 @@ fx_table_key(const Table *table, const void *value)
 
 	memcpy(&len, after, sizeof len);
 	return (Text){ after + sizeof len, len };
+}
+
+static inline size_t
+fx_entry_size(const Table *table, size_t key_len)
+{
+	return fx_round_up(table->value_size + sizeof(uint32_t) + key_len, FX_ENTRY_ALIGN);
 }
 
 static inline EntryId
@@ -50,11 +56,27 @@ fx_table_value(const Table *table, EntryId id)
 	return table->entries.ptr + (size_t)id * FX_ENTRY_ALIGN;
 }
 
+/*
+ * An annex is room of any size among the entries, and has an id as a value does. One that is added
+ * just after a key is that key's own. A Table with annexes is not fit for fx_table_next.
+ */
+static inline void *
+fx_table_add_annex(Table *table, size_t size)
+{
+	return fx_region_add(&table->entries, fx_round_up(size, FX_ENTRY_ALIGN));
+}
+
+static inline void *
+fx_table_annex(const Table *table, const void *value)
+{
+	return (char *)value + fx_entry_size(table, fx_table_key(table, value).len);
+}
+
 /* The bytes that it holds, for a memory budget. */
 static inline size_t
 fx_table_size(const Table *table)
 {
-	return table->entries.len + table->slots.len;
+	return table->entries.len + table->buckets.len;
 }
 
 /* Many keys at once, which is far quicker: their cache misses overlap. Start with {}. */

@@ -273,18 +273,19 @@ fx_frame(Framer *framer)
 	for (;;) {
 		Text rest = fx_window_rest(&framer->window);
 		size_t reach = framer->reach, len = fx_min(rest.len, reach);
+		size_t further = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
 
 		framer->bytes = rest.ptr;
-		framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
 		if (holds_line_end(framer, fx_slice(rest, 0, len))) {
+			framer->reach = further;
 			mark_sound(framer, len, framer->sealed && len == rest.len);
 			count_lines(framer);
 			check_lengths(framer, len);
 			framer->window.by_line = framer->nrecords > 0;
 			if (framer->nrecords > 0)
 				return true;
-			framer->reach = reach < SIZE_MAX / 2 ? 2 * reach : SIZE_MAX;
 		}
+		framer->reach = len < rest.len ? further : reach;
 		if (len == rest.len && !fx_frame_read_ahead(framer))
 			return false;
 	}

@@ -15,20 +15,30 @@ typedef struct {
 	bool odd;  /* some byte is a backslash or a control character */
 } Traits;
 
-/* A field by position. Neighbours that lie within one word of a line share a look at it. */
 typedef struct {
 	size_t from, to; /* from 0, and `to` is past the end */
-	uint64_t mask;   /* of the field in that word */
-	size_t word;     /* in the first to share one: the position where it starts, */
-	size_t count;    /* and how many share it; 0 for a field that is wider than a word */
+	uint64_t mask;   /* of the field, in the word at which its bundle starts */
 } Range;
 
+/* Neighbouring fields that fit in one word with a TAB after each; or else one wider field. */
+typedef struct {
+	const Range *ranges;
+	size_t from, nranges;
+	uint64_t fields, tabs; /* their bytes in that word; 0 for a wider field */
+} Bundle;
+
+/* The fields of a record, in order. */
 typedef struct {
 	Range *ranges;
-	size_t nranges;
+	Bundle *bundles;
+	size_t nranges, nbundles;
 	size_t depth;  /* no position lies in more ranges than this */
 	size_t length; /* of every line, or 0 */
 } Cutter;
+
+/* Takes over the ranges, of which only `from` and `to` need be set. */
+Cutter fx_cutter(Range *, size_t nranges, size_t length);
+void fx_free_cutter(Cutter *);
 
 /* Records `from` up to `to` of a frame, or of those that are chosen from it. */
 typedef struct {
@@ -49,13 +59,13 @@ typedef struct Cutting {
 	Traits (*inspect)(Text line);
 	/* The offset of each character; returns their number. */
 	size_t (*characters)(Text, uint32_t *found);
-	/* Puts a trimmed field for each range, and in `ends` the buffer's length after each. */
-	void (*cut)(Buffer *, uint32_t *ends, const Range *, size_t nranges, Positions line);
+	/* Puts a trimmed field for each range. */
+	void (*cut)(Buffer *, const Range *, size_t nranges, Positions line);
 	/*
 	 * Likewise makes records, and returns how many. It stops at a line that is wide, odd, of
 	 * the wrong length or blank in every field, or for which the buffer may lack room.
 	 */
-	size_t (*cut_plain)(Buffer *, uint32_t *ends, const Cutter *, LineList);
+	size_t (*cut_plain)(Buffer *, const Cutter *, LineList);
 } Cutting;
 
 static inline const Cutting *

@@ -56,6 +56,14 @@ squeeze(char *to, Word word, uint64_t keep)
 	_mm512_storeu_si512(to, _mm512_maskz_compress_epi8(keep, word));
 }
 
+#define HAVE_EXPAND
+/* Moves the bytes apart, and puts `filler` in the gaps. */
+static inline Word
+expand(Word word, uint64_t gaps, char filler)
+{
+	return _mm512_mask_expand_epi8(_mm512_set1_epi8(filler), ~gaps, word);
+}
+
 #define HAVE_SPREAD
 static inline Word
 spread(Word word, int half, char prefix)

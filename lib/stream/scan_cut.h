@@ -102,28 +102,56 @@ is_plain(Text line)
 	return !(unusual(load(line.ptr + at)) & low_bits(line.len - at));
 }
 
+#ifdef HAVE_EXPAND
+/*
+ * Trims all the fields at once. A carry runs up through the blanks that start a field. None can run
+ * down, so the runs of blanks are paired with their ends, to find those that end at a TAB.
+ */
 FX_INLINE char *
-cut_plain_line(char *to, const char *origin, uint32_t *ends, const Cutter *cutter, Text line)
+cut_bundle(char *to, const Bundle *bundle, Text rest)
 {
-	for (const Range *range = cutter->ranges, *end = range + cutter->nranges; range < end;) {
-		Text rest = fx_slice(line, fx_min(range->word, line.len), line.len);
-		uint64_t ink = ~equal(load(rest.ptr), ' ') & low_bits(rest.len);
-		const Range *last = range + range->count;
+	Word word = expand(put(load(rest.ptr), ~low_bits(rest.len), ' '), bundle->tabs, '\t');
+	uint64_t fields = bundle->fields, blanks = equal(word, ' ') & fields;
+	uint64_t at_tab = _pext_u64(bundle->tabs, blanks << 1 & ~blanks);
+	uint64_t padding = _pdep_u64(at_tab, blanks & ~(blanks << 1)) | (blanks & ~(fields << 1));
+	uint64_t keep = (fields & (~blanks | (blanks + padding))) | bundle->tabs;
 
-		if (range == last) {
-			rest.len = fx_min(rest.len, range->to - range->from);
+	squeeze(to, word, keep);
+	return to + count_bits(keep);
+}
+#else
+FX_INLINE char *
+cut_bundle(char *to, const Bundle *bundle, Text rest)
+{
+	uint64_t ink = ~equal(load(rest.ptr), ' ') & low_bits(rest.len);
+
+	for (const Range *range = bundle->ranges, *end = range + bundle->nranges; range < end;
+	    range++) {
+		Text value = inked_part(rest.ptr, ink & range->mask);
+
+		memcpy(to, value.ptr, FX_WORD / 2);
+		if (value.len > FX_WORD / 2)
+			store(to, load(value.ptr));
+		to += value.len;
+		*to++ = '\t';
+	}
+	return to;
+}
+#endif
+
+FX_INLINE char *
+cut_plain_line(char *to, const Cutter *cutter, Text line)
+{
+	for (const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles; bundle < end;
+	    bundle++) {
+		Text rest = fx_slice(line, fx_min(bundle->from, line.len), line.len);
+
+		if (bundle->tabs) {
+			to = cut_bundle(to, bundle, rest);
+		} else {
+			rest.len = fx_min(rest.len, bundle->ranges->to - bundle->from);
 			to = copy_words(to, trimmed(rest));
 			*to++ = '\t';
-			*ends++ = (uint32_t)(to - origin);
-			range++;
-		}
-		for (; range < last; range++) {
-			Text value = inked_part(rest.ptr, ink & range->mask);
-
-			store(to, load(value.ptr));
-			to += value.len;
-			*to++ = '\t';
-			*ends++ = (uint32_t)(to - origin);
 		}
 	}
 	to[-1] = '\n';
@@ -131,13 +159,13 @@ cut_plain_line(char *to, const char *origin, uint32_t *ends, const Cutter *cutte
 }
 
 static size_t
-scan_cut_plain(Buffer *buf, uint32_t *ends, const Cutter *given, LineList lines)
+scan_cut_plain(Buffer *buf, const Cutter *given, LineList lines)
 {
 	const Cutter cutter = *given;
-	char *origin = buf->ptr, *to = origin + buf->len, *limit = origin + buf->cap - FX_SLACK;
+	char *to = buf->ptr + buf->len, *limit = buf->ptr + buf->cap - FX_SLACK;
 	size_t nth = lines.from;
 
-	for (; nth < lines.to; nth++, ends += cutter.nranges) {
+	for (; nth < lines.to; nth++) {
 		const uint32_t *start = lines.starts + (lines.chosen ? lines.chosen[nth] : nth);
 		Text line = { lines.bytes + start[0], start[1] - start[0] - 1 };
 
@@ -147,17 +175,17 @@ scan_cut_plain(Buffer *buf, uint32_t *ends, const Cutter *given, LineList lines)
 		    !is_plain(line))
 			break;
 
-		char *end = cut_plain_line(to, origin, ends, &cutter, line);
+		char *end = cut_plain_line(to, &cutter, line);
 		if (end == to + cutter.nranges)
 			break;
 		to = end;
 	}
-	buf->len = (size_t)(to - origin);
+	buf->len = (size_t)(to - buf->ptr);
 	return nth - lines.from;
 }
 
 static void
-scan_cut(Buffer *buf, uint32_t *ends, const Range *ranges, size_t nranges, Positions line)
+scan_cut(Buffer *buf, const Range *ranges, size_t nranges, Positions line)
 {
 	for (const Range *range = ranges; range < ranges + nranges; range++) {
 		size_t from = fx_min(range->from, line.width), to = fx_min(range->to, line.width);
@@ -175,7 +203,7 @@ scan_cut(Buffer *buf, uint32_t *ends, const Range *ranges, size_t nranges, Posit
 			out = squeeze_escaping(out, word, keep, needing_escape(word) & keep);
 		}
 		*out++ = '\t';
-		*ends++ = (uint32_t)(buf->len = (size_t)(out - buf->ptr));
+		buf->len = (size_t)(out - buf->ptr);
 	}
 }
 

@@ -24,6 +24,7 @@ typedef struct {
 	Reader *inner;
 	const Block *block;
 	Explainer *explainer;
+	bool idle; /* every record passes as it is */
 
 	Listed *listed;         /* for each field */
 	const Listed **listing; /* for each column, or NULL */
@@ -195,6 +196,8 @@ read_checked(Reader *reader, Batch *batch)
 	Checked *in = (Checked *)reader;
 	bool changed = false;
 
+	if (in->idle)
+		in->inner->outlet = reader->outlet;
 	if (!fx_read(in->inner, batch))
 		return false;
 	fx_arena_reset(&in->arena);
@@ -348,5 +351,8 @@ fx_read_checked(Reader *inner, const char *path, const Layout *layout, Explainer
 	find_columns(in, layout, path);
 	make_header(in);
 	compile_assertions(in);
+	in->idle = !explainer && !in->hides && in->block->nassertions == 0;
+	for (size_t i = 0; i < in->block->nfields; i++)
+		in->idle &= !in->block->fields[i].checked;
 	return &in->base.reader;
 }

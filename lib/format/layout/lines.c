@@ -132,29 +132,41 @@ fx_remake_line(Lines *lines, Line *line, Text text)
 	list_positions(lines, line);
 }
 
-static void
-blame_length(Lines *lines, size_t width)
-{
-	fx_appendf(&lines->flaw, "the record has %zu %s%s, not the record-length of %zu", width,
-	    lines->ruler.bytes ? "byte" : "character", fx_plural(width),
-	    lines->layout->record_length);
-}
-
-/* Words what is wrong with a line, if anything is. */
-static void
-find_flaw(Lines *lines, const Line *line, bool valid)
+static bool
+has_wrong_length(const Lines *lines, const Line *line)
 {
 	size_t length = lines->layout->record_length;
 
-	if (!valid)
+	return length > 0 && line->width != length && fx_trim(line->text).len > 0;
+}
+
+static bool
+holds_stray_cr(const Lines *lines, const Line *line)
+{
+	return lines->layout->record_length == 0 && line->odd &&
+	       memchr(line->text.ptr, '\r', line->text.len);
+}
+
+const char *
+fx_word_flaw(Lines *lines, const Line *line)
+{
+	size_t valid = fx_valid_utf8(line->text);
+
+	lines->flaw.len = 0;
+	if (valid < line->text.len) {
 		fx_appendf(&lines->flaw,
 		    "%s is not UTF-8; name the encoding, as in fxread --encoding windows-1252",
-		    fx_show(fx_slice(line->text, fx_valid_utf8(line->text), line->text.len)));
-	else if (length > 0 && line->width != length && fx_trim(line->text).len > 0)
-		blame_length(lines, fx_measure(&lines->ruler, line->text));
-	else if (length == 0 && line->odd && memchr(line->text.ptr, '\r', line->text.len))
-		fx_appendf(&lines->flaw,
-		    "the line holds a carriage return; if that is data, give the layout a record-length");
+		    fx_show(fx_slice(line->text, valid, line->text.len)));
+	} else if (has_wrong_length(lines, line)) {
+		size_t width = fx_measure(&lines->ruler, line->text);
+
+		fx_appendf(&lines->flaw, "the record has %zu %s%s, not the record-length of %zu",
+		    width, lines->ruler.bytes ? "byte" : "character", fx_plural(width),
+		    lines->layout->record_length);
+	} else {
+		return "the line holds a carriage return; if that is data, give the layout a record-length";
+	}
+	return lines->flaw.ptr;
 }
 
 /* Lines are checked one by one only from the frame's first bad byte on. */
@@ -168,7 +180,7 @@ is_valid(Lines *lines, const Framer *framer, const Line *line)
 	       fx_valid_utf8(line->text) == line->text.len;
 }
 
-void
+bool
 fx_examine_line(Lines *lines, const Framer *framer, Line *line)
 {
 	Traits traits = fx_cutting()->inspect(line->raw);
@@ -181,16 +193,12 @@ fx_examine_line(Lines *lines, const Framer *framer, Line *line)
 		line->width = line->text.len;
 	}
 
-	bool valid = !traits.wide || is_valid(lines, framer, line);
-	if (traits.wide && valid)
+	if (traits.wide) {
+		if (!is_valid(lines, framer, line))
+			return false;
 		list_positions(lines, line);
-	lines->flaw.len = 0;
-	find_flaw(lines, line, valid);
-	if (lines->flaw.len > 0) {
-		line->flaw = lines->flaw.ptr;
-		line->text.len = line->width = 0;
-		line->offsets = nullptr;
 	}
+	return !has_wrong_length(lines, line) && !holds_stray_cr(lines, line);
 }
 
 void
@@ -198,7 +206,11 @@ fx_take_unusual_line(Lines *lines, Line *line)
 {
 	const Framer *framer = &lines->raw.framer;
 
-	fx_examine_line(lines, framer, line);
+	if (!fx_examine_line(lines, framer, line)) {
+		line->flaw = fx_word_flaw(lines, line);
+		line->text.len = line->width = 0;
+		line->offsets = nullptr;
+	}
 	lines->next_unusual = next_bit(lines->classes.unusual,
 	    fx_max(lines->next_unusual, line->bit + line->raw.len), frame_of(framer).len);
 }

@@ -52,7 +52,9 @@ bool fx_next_frame(Lines *); /* false at the end */
 
 /* For text that a line had before, with all but the `text` of the line already set. */
 void fx_remake_line(Lines *, Line *, Text);
-void fx_examine_line(Lines *, const Framer *, Line *);
+/* Completes a bare line, and reports nothing. False if it is flawed. */
+bool fx_examine_line(Lines *, const Framer *, Line *);
+const char *fx_word_flaw(Lines *, const Line *); /* of such a line; it lasts until the next call */
 void fx_take_unusual_line(Lines *, Line *);
 
 /* A record of a frame as it would be if it were plain ASCII. It has no `inked`. */

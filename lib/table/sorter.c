@@ -14,9 +14,10 @@ typedef struct {
 
 struct Sorter {
 	size_t budget;
-	Region items, refs;
-	size_t next;    /* the ref to hand out */
-	size_t largest; /* packed item */
+	Region items, refs, spare;
+	size_t items_used, refs_used; /* by earlier runs, and kept for the next */
+	size_t next;                  /* the ref to hand out */
+	size_t largest;               /* packed item */
 	bool reading;
 	Runs runs;
 	Merge *merge;
@@ -66,11 +67,9 @@ fx_sorter(size_t budget)
 static void
 sort_held(Sorter *sorter)
 {
-	Region spare = {};
-
-	fx_sort_refs((Ref *)sorter->refs.ptr, fx_region_add(&spare, sorter->refs.len),
+	sorter->spare.len = 0;
+	fx_sort_refs((Ref *)sorter->refs.ptr, fx_region_add(&sorter->spare, sorter->refs.len),
 	    sorter->refs.len / sizeof(Ref), sorter->items.ptr);
-	fx_free_region(&spare);
 	sorter->next = 0;
 }
 
@@ -89,24 +88,42 @@ next_held(Sorter *sorter, Item *item)
 }
 
 static void
-spill_held(Sorter *sorter)
+free_held(Sorter *sorter)
 {
-	sort_held(sorter);
-	for (Item item; next_held(sorter, &item);)
-		add_to_run(&sorter->runs, item);
-	end_run(&sorter->runs);
 	fx_free_region(&sorter->items);
 	fx_free_region(&sorter->refs);
+	fx_free_region(&sorter->spare);
+	sorter->items_used = sorter->refs_used = 0;
+}
+
+/* New memory is slow to come by, so the next run has this one's, if that was well shared out. */
+static void
+spill_held(Sorter *sorter)
+{
+	size_t held = sorter->items.len + 2 * sorter->refs.len;
+
+	if (held > 0) {
+		sort_held(sorter);
+		for (Item item; next_held(sorter, &item);)
+			add_to_run(&sorter->runs, item);
+		end_run(&sorter->runs);
+	}
+	sorter->items_used = fx_max(sorter->items_used, sorter->items.len);
+	sorter->refs_used = fx_max(sorter->refs_used, sorter->refs.len);
+	sorter->items.len = sorter->refs.len = 0;
+	if (held < sorter->budget / 4 * 3 || held > sorter->budget)
+		free_held(sorter);
 }
 
 void
 fx_sorter_put(Sorter *sorter, Item item)
 {
 	size_t size = fx_packed_size(item);
+	size_t items = fx_max(sorter->items.len + size, sorter->items_used);
+	size_t refs = fx_max(sorter->refs.len + sizeof(Ref), sorter->refs_used);
 
 	/* Sorting needs room for the refs twice over. */
-	if (sorter->items.len + 2 * sorter->refs.len + size > sorter->budget &&
-	    sorter->refs.len > 0)
+	if (items + 2 * refs > sorter->budget)
 		spill_held(sorter);
 	*(Ref *)fx_region_add(&sorter->refs, sizeof(Ref)) =
 	    (Ref){ fx_lead(item.key), sorter->items.len };
@@ -141,9 +158,11 @@ start_reading(Sorter *sorter)
 	sorter->reading = true;
 	if (runs->count == 0) {
 		sort_held(sorter);
+		fx_free_region(&sorter->spare);
 		return;
 	}
 	spill_held(sorter);
+	free_held(sorter);
 
 	/* A merge holds a block of each run, and a block may end in the largest item. */
 	size_t width = fx_max(sorter->budget / (runs->spill.block_size + sorter->largest), 2);
@@ -167,7 +186,6 @@ fx_free_sorter(Sorter *sorter)
 		return;
 	fx_free_merge(sorter->merge);
 	free_runs(&sorter->runs);
-	fx_free_region(&sorter->items);
-	fx_free_region(&sorter->refs);
+	free_held(sorter);
 	free(sorter);
 }

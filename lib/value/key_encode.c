@@ -343,7 +343,8 @@ fx_encode_rows(Keys *keys, const Batch *batch)
 		for (Key *key = first; key <= last; key++)
 			if (!(to = encode(to, key, fx_value(batch, row, key->col))))
 				fx_die_at(fx_origin(batch, row), "%s", key->message);
-		keys->rows[row] = (Text){ start, (size_t)(to - start) };
+		/* A final 0 settles no order, since nothing follows it. */
+		keys->rows[row] = (Text){ start, (size_t)(to - start) - (to[-1] == 0) };
 	}
 	return keys->rows;
 }

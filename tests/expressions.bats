@@ -302,11 +302,14 @@ refuses() {
 @test "a cell compares with a fixed number as it does with a computed one" {
 	printf '%s\n' a 0 -0 5 5.0 4.99 5.01 -5 -5.25 -5.3 .5 -.5 5. 005 99999999 123456789.123 '' \
 		999999999999999999 -999999999999999999 0.00000000000000001 1e30 >in.fx
-	for number in 0 5 5.001 -5.25 0.5 1e18 -1e18 1e30 -1e37 1e-30 999999999999999999; do
+	for number in 0 5 5.001 -5.25 0.5 -0.001 99999999 1e6 1e18 -1e18 1e30 -1e37 1e-30 999999999999999999; do
 		for relation in '<' '<=' == '!=' '>=' '>'; do
 			echo "(a $relation $number) != (num(a) $relation $number) or"
 		done
 	done >tests
+	succeeds 'fxfilter "$(<tests) false" <in.fx' 'a\n'
+	printf '%s\n' a 0 0.0 .0 5 05.00 4.99 5.001 5.000999 .5 .4999999 .5000001 9999999. >in.fx
+	sed -i '2i 99999999\n999999.9\n9.999999' in.fx
 	succeeds 'fxfilter "$(<tests) false" <in.fx' 'a\n'
 }
 
@@ -314,4 +317,22 @@ refuses() {
 	printf '%s\n' a x X "$(printf %31sx '')" "$(printf %32sX '')" '\N' '' y $'\u212a' >in.fx
 	succeeds "fxfilter 'a =~ \"(?i)x\"' <in.fx | fxmap 'a = length(a)'" 'a\n1\n1\n32\n33\n'
 	succeeds "fxfilter 'a !~ \"(?i)x|^\$\" and a =~ \"(?i)k\"' <in.fx" 'a\n\xe2\x84\xaa\n'
+}
+
+@test "a long cell that lacks a letter of the pattern is passed over at once" {
+	{ echo a && yes 'ab ' | head -n 1000000 | tr -d '\n' && echo; } >in.fx
+	succeeds "fxfilter 'a =~ \"(?i)a.*bc\"' <in.fx" 'a\n'
+	sed '2s/$/BC/' in.fx >found.fx
+	fxfilter 'a =~ "(?i)a.*bc"' <found.fx | cmp - found.fx
+}
+
+@test "a part is found wherever it stands, and never past the end of its cell" {
+	for part in ab a-b "a$(printf %030d 0)b" "a$(printf %040d 0)b"; do
+		for ((before = 0; before < 40; before++)); do
+			lead=$(printf "%${before}s" '' | tr ' ' a)
+			printf '%s\t%s\t%s\n' "$lead$part" "$part" "$lead+" "$lead${part%b}" "$part" "$lead${part%b}"
+		done
+	done | sed '1i text\tpart\twanted' >in.fx
+	succeeds "fxfilter 'replace(text, part, \"+\") != wanted' <in.fx" 'text\tpart\twanted\n'
+	succeeds "fxfilter 'contains(substr(text, 1, length(text) - 1), part)' <in.fx" 'text\tpart\twanted\n'
 }

@@ -4,12 +4,6 @@
 #include "expr/node.h"
 #include "value/characters.h"
 
-static inline bool
-holds(int relation, int order)
-{
-	return relation >> (order + 1) & 1;
-}
-
 static bool
 is_equality(int relation)
 {
@@ -59,7 +53,8 @@ static void
 order_texts(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	for (size_t i = 0; i < rows.count; i++)
-		out->truths[i] = holds(node->mode, order_of_texts(in[0].texts[i], in[1].texts[i]));
+		out->truths[i] =
+		    fx_holds(node->mode, order_of_texts(in[0].texts[i], in[1].texts[i]));
 }
 
 static void
@@ -69,7 +64,7 @@ order_numbers(const Node *node, Rows rows, const Vector *in, Vector *out)
 		Decimal a = in[0].numbers[i], b = in[1].numbers[i];
 
 		out->truths[i] = !fx_is_null_decimal(a) && !fx_is_null_decimal(b) &&
-		                 holds(node->mode, fx_compare_decimals(a, b));
+		                 fx_holds(node->mode, fx_compare_decimals(a, b));
 	}
 }
 
@@ -79,7 +74,7 @@ order_dates(const Node *node, Rows rows, const Vector *in, Vector *out)
 	for (size_t i = 0; i < rows.count; i++) {
 		Date a = in[0].dates[i], b = in[1].dates[i];
 
-		out->truths[i] = a.parts && b.parts && holds(node->mode, fx_compare_dates(a, b));
+		out->truths[i] = a.parts && b.parts && fx_holds(node->mode, fx_compare_dates(a, b));
 	}
 }
 
@@ -87,108 +82,7 @@ static void
 order_truths(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	for (size_t i = 0; i < rows.count; i++)
-		out->truths[i] = holds(node->mode, in[0].truths[i] - in[1].truths[i]);
-}
-
-/* Text is compared by its digits, of which it may have more than a Decimal. */
-static bool
-numeral_relates(const Node *node, Rows rows, size_t i, Text text, Decimal number)
-{
-	char digits[FX_DECIMAL_BYTES];
-	Numeral a, b;
-
-	if (fx_trim(text).len == 0)
-		return false;
-
-	const char *reason = fx_parse_numeral(text, &a);
-	if (reason)
-		fx_value_fault(rows, i, node->args[0], text, reason);
-	if (reason || fx_is_null_decimal(number))
-		return false;
-	fx_parse_numeral(
-	    (Text){ digits, (size_t)(fx_format_decimal(digits, number) - digits) }, &b);
-	return holds(node->mode, fx_compare_numerals(&a, &b));
-}
-
-static void
-order_text_and_number(const Node *node, Rows rows, const Vector *in, Vector *out)
-{
-	int relation = node->mode;
-
-	for (size_t i = 0; i < rows.count; i++) {
-		Decimal a, b = in[1].numbers[i];
-
-		if (fx_parse_field_decimal(in[0].texts[i], &a) && !fx_is_null_decimal(b))
-			out->truths[i] = holds(relation, fx_compare_decimals(a, b));
-		else
-			out->truths[i] = numeral_relates(node, rows, i, in[0].texts[i], b);
-	}
-}
-
-/* A fixed number, as the short numbers of each scale that stand in a relation to it. */
-typedef struct {
-	Decimal number;
-	struct {
-		uint64_t least, count; /* of their units, which wrap round */
-	} holding[FX_SHORT_DIGITS + 1];
-} Bound;
-
-/* The rare cells wait for a loop of their own, so that the first has no call and no spills. */
-static void
-order_text_and_bound(const Node *node, Rows rows, const Vector *in, Vector *out)
-{
-	const Bound *bound = node->data;
-	uint32_t rare[FX_VECTOR];
-	size_t nrare = 0;
-
-	for (size_t i = 0, count = rows.count; i < count; i++) {
-		Decimal cell;
-
-		if (fx_parse_field_decimal(in->texts[i], &cell))
-			out->truths[i] = (uint64_t)cell.units - bound->holding[cell.scale].least <
-			                 bound->holding[cell.scale].count;
-		else
-			rare[nrare++] = (uint32_t)i;
-	}
-	for (const uint32_t *i = rare; i < rare + nrare; i++)
-		out->truths[*i] = numeral_relates(node, rows, *i, in->texts[*i], bound->number);
-}
-
-/* The units of a number at a scale, or some past those of any short number. */
-static uint64_t
-short_units(Decimal number, int scale, Rounding rounding)
-{
-	Units past = fx_powers_of_ten[FX_SHORT_DIGITS];
-	Decimal rounded;
-
-	if (fx_round(number, scale, rounding, &rounded) || rounded.units > past ||
-	    rounded.units < -past)
-		return (uint64_t)(number.units < 0 ? -past : past);
-	return (uint64_t)rounded.units;
-}
-
-/* Round the circle of units come the less, the equal and the greater: a relation is an arc. */
-static const Bound *
-make_bound(Compiler *c, Decimal number, int relation)
-{
-	const uint64_t far = (uint64_t)INT64_MAX;
-	Bound *bound = fx_keep(c, sizeof *bound);
-
-	bound->number = number;
-	for (int scale = 0; scale <= FX_SHORT_DIGITS; scale++) {
-		uint64_t equal = short_units(number, scale, FX_CEILING);
-		uint64_t greater = short_units(number, scale, FX_FLOOR) + 1;
-		uint64_t from = relation & FX_LESS ? far : relation & FX_EQUAL ? equal : greater;
-		uint64_t to = relation & FX_GREATER ? far : relation & FX_EQUAL ? greater : equal;
-
-		if (relation == FX_UNEQUAL && equal != greater)
-			from = greater, to = equal;
-		else if (relation == FX_UNEQUAL)
-			to--;
-		bound->holding[scale].least = from;
-		bound->holding[scale].count = to - from;
-	}
-	return bound;
+		out->truths[i] = fx_holds(node->mode, in[0].truths[i] - in[1].truths[i]);
 }
 
 static bool
@@ -198,11 +92,11 @@ cells_relate(const Node *node, Rows rows, size_t i, Text a, Text b)
 	Numeral numerals[2];
 
 	if (!fx_parse_iso(a, &dates[0]) && !fx_parse_iso(b, &dates[1]))
-		return holds(node->mode, fx_compare_dates(dates[0], dates[1]));
+		return fx_holds(node->mode, fx_compare_dates(dates[0], dates[1]));
 	if (fx_trim(a).len == 0 || fx_trim(b).len == 0)
 		return false;
 	if (!fx_parse_numeral(a, &numerals[0]) && !fx_parse_numeral(b, &numerals[1]))
-		return holds(node->mode, fx_compare_numerals(&numerals[0], &numerals[1]));
+		return fx_holds(node->mode, fx_compare_numerals(&numerals[0], &numerals[1]));
 	fx_fault(rows, i, node,
 	    "%s and %s are not both numbers or both ISO dates; read them with money(x), date(x, "
 	    "FORMAT) or text(x)",
@@ -218,7 +112,7 @@ order_cells(const Node *node, Rows rows, const Vector *in, Vector *out)
 		Decimal x, y;
 
 		if (fx_parse_field_decimal(a, &x) && fx_parse_field_decimal(b, &y))
-			out->truths[i] = holds(node->mode, fx_compare_decimals(x, y));
+			out->truths[i] = fx_holds(node->mode, fx_compare_decimals(x, y));
 		else
 			out->truths[i] = cells_relate(node, rows, i, a, b);
 	}
@@ -278,10 +172,8 @@ fix_right_side(Compiler *c, Node *node)
 {
 	const Node *right = node->args[1];
 
-	if (node->step == order_text_and_number && !fx_is_null_decimal(right->number)) {
-		node->data = make_bound(c, right->number, node->mode);
-		node->step = order_text_and_bound;
-		node->nargs = 1;
+	if (node->step == fx_order_text_and_number && !fx_is_null_decimal(right->number)) {
+		fx_fix_bound(c, node);
 	} else if (node->step == equate_texts) {
 		node->text = right->text;
 		node->step = equate_to_text;
@@ -306,12 +198,12 @@ fx_comparison(Compiler *c, Node node)
 	node.kind = FX_TRUTH;
 	if (kind == FX_NUMBER && is_varying_text(a)) {
 		node.args[0] = fx_as(c, a, FX_CELL);
-		node.step = order_text_and_number;
+		node.step = fx_order_text_and_number;
 	} else if (kind == FX_NUMBER && is_varying_text(b)) {
 		node.args[1] = node.args[0];
 		node.args[0] = fx_as(c, b, FX_CELL);
 		node.mode ^= is_equality(node.mode) ? 0 : FX_UNEQUAL;
-		node.step = order_text_and_number;
+		node.step = fx_order_text_and_number;
 	} else {
 		node.step =
 		    kind == FX_STRING && is_equality(node.mode) ? equate_texts : steps[kind];

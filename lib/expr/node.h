@@ -183,6 +183,15 @@ Text fx_fixed_text(Compiler *, Node *, const char *what); /* of an argument that
 
 enum { FX_LESS = 1, FX_EQUAL = 2, FX_GREATER = 4, FX_UNEQUAL = FX_LESS | FX_GREATER };
 
+static inline bool
+fx_holds(int relation, int order)
+{
+	return relation >> (order + 1) & 1;
+}
+
+Step fx_order_text_and_number;
+void fx_fix_bound(Compiler *, Node *); /* for that step, when the number is constant */
+
 Node *fx_comparison(Compiler *, Node); /* mode: the orders for which it holds */
 Node *fx_membership(Compiler *, Node); /* mode: FX_EQUAL for in, FX_UNEQUAL for not in */
 Node *fx_search(Compiler *, Node);     /* mode: true for =~, false for !~ */

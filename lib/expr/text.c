@@ -52,26 +52,39 @@ turn_case(uint64_t word, unsigned first)
 	return word ^ (from_first & ~past_last & FX_EACH_BYTE(0x80)) >> 2;
 }
 
-/* The characters of two bytes, which include most alphabets, are looked up only once. */
+/* A character, or two, in UTF-8. */
+typedef struct {
+	char bytes[4];
+	uint8_t len;
+} Cased;
+
+static Cased
+in_case(int32_t character, bool upper)
+{
+	Cased cased = { "SS", 2 };
+
+	if (!upper || character != L'ß')
+		cased.len = (uint8_t)utf8proc_encode_char(
+		    (upper ? utf8proc_toupper : utf8proc_tolower)(character),
+		    (uint8_t *)cased.bytes);
+	return cased;
+}
+
+/* For one that is not ASCII. The latest are remembered, since a text has few that differ. */
 static inline char *
 write_character_in_case(char *to, const char *from, bool upper)
 {
-	static thread_local char known[2][1 << 11][2];
-	size_t len = fx_character_len(*from);
-	char *pair = known[upper][(from[0] & 0x1F) << 6 | (from[1] & 0x3F)];
-	int32_t character;
+	static thread_local struct Known {
+		int32_t character;
+		Cased cased;
+	} known[2][1 << 10];
+	int32_t character = fx_character_at(from);
+	struct Known *slot = &known[upper][(size_t)character % FX_COUNT(*known)];
 
-	if (len == 2 && *pair)
-		return mempcpy(to, pair, 2);
-	utf8proc_iterate((const uint8_t *)from, (ssize_t)len, &character);
-	if (upper && character == L'ß')
-		return mempcpy(to, "SS", 2);
-	character = (upper ? utf8proc_toupper : utf8proc_tolower)(character);
-
-	ssize_t written = utf8proc_encode_char(character, (uint8_t *)to);
-	if (len == 2 && written == 2)
-		memcpy(pair, to, 2);
-	return to + written;
+	if (slot->character != character)
+		*slot = (struct Known){ character, in_case(character, upper) };
+	memcpy(to, slot->cased.bytes, sizeof slot->cased.bytes);
+	return to + slot->cased.len;
 }
 
 static char *

@@ -106,21 +106,49 @@ fx_places_in(char first, char last, Text text, size_t at)
 	return (uint32_t)(places & ((1ULL << fx_min(text.len - at, FX_STRIDE)) - 1));
 }
 
-/* Where a part that is not empty first occurs, or NULL. The part needs no slack. */
+/* The top bit of each byte, in the order that they have in memory. */
+static inline uint32_t
+fx_byte_flags(uint64_t word)
+{
+	return (uint32_t)((le64toh(word) & FX_EACH_BYTE(0x80)) * 0x0002040810204081 >> 56);
+}
+
+/*
+ * Where a part that is not empty first occurs, or NULL. The part needs no slack. It is compared
+ * only where its first and last bytes are both in place.
+ */
 static inline const char *
 fx_find_text(Text text, Text part)
 {
+	typedef int8_t Bytes __attribute__((vector_size(16)));
+	const int8_t first = (int8_t)part.ptr[0], last = (int8_t)part.ptr[part.len - 1];
+
 	if (part.len > text.len)
 		return nullptr;
 	if (part.len == 1)
-		return memchr(text.ptr, *part.ptr, text.len);
-	if (text.len > 256) /* from here memmem repays its set-up */
+		return memchr(text.ptr, first, text.len);
+	if (part.len > FX_STRIDE) /* lest the comparisons cost the product of the lengths */
 		return memmem(text.ptr, text.len, part.ptr, part.len);
+	for (const char *at = text.ptr, *latest = at + text.len - part.len; at <= latest;
+	    at += sizeof(Bytes)) {
+		Bytes firsts, lasts;
+		uint64_t words[2];
 
-	const char *last = text.ptr + text.len - part.len;
-	for (const char *at = text.ptr; (at = memchr(at, *part.ptr, (size_t)(last + 1 - at))); at++)
-		if (at[1] == part.ptr[1] && memcmp(at, part.ptr, part.len) == 0)
-			return at;
+		memcpy(&firsts, at, sizeof firsts);
+		memcpy(&lasts, at + part.len - 1, sizeof lasts);
+		firsts = (firsts == first) & (lasts == last);
+		memcpy(words, &firsts, sizeof words);
+
+		if (!(words[0] | words[1]))
+			continue;
+		for (uint32_t bits = fx_byte_flags(words[0]) | fx_byte_flags(words[1]) << 8; bits;
+		    bits &= bits - 1) {
+			const char *found = at + __builtin_ctz(bits);
+
+			if (found <= latest && memcmp(found, part.ptr, part.len) == 0)
+				return found;
+		}
+	}
 	return nullptr;
 }
 

@@ -71,28 +71,49 @@ fx_parse_short_decimal(Text text, Decimal *number)
 }
 
 /*
- * The same for 1 to 8 bytes that FX_SLACK follows. They are read as one word, since a loop over
- * them would spend most of its time on mispredicting their number.
+ * Of 1 to 8 bytes that FX_SLACK follows, each less '0', with the last in the top byte. They are
+ * read as one word, since a loop would spend most of its time on mispredicting their number.
  */
+FX_INLINE uint64_t
+fx_digit_word(Text text, size_t skipped)
+{
+	uint64_t word;
+
+	memcpy(&word, text.ptr, sizeof word);
+	return (le64toh(word) ^ 0x0101010101010101U * '0') >>
+	       8 * skipped << (64 - 8 * (text.len - skipped)) % 64;
+}
+
+/* The top bit of each of its bytes that is no digit. */
+FX_INLINE uint64_t
+fx_non_digits(uint64_t word)
+{
+	const uint64_t ones = 0x0101010101010101;
+
+	return ((word + ones * (0x80 - 10)) | word) & ones * 0x80;
+}
+
+/* Whether those, of which there are some, are one point. It puts how many bytes follow that. */
+FX_INLINE bool
+fx_is_one_point(uint64_t word, uint64_t others, int *scale)
+{
+	unsigned point = (unsigned)__builtin_ctzll(others) - 7;
+
+	*scale = (int)(7 - point / 8);
+	return !(others & (others - 1)) && (uint8_t)(word >> point) == ('.' ^ '0');
+}
+
+/* As fx_parse_short_decimal, for 1 to 8 bytes that FX_SLACK follows. */
 FX_INLINE bool
 fx_parse_word_decimal(Text text, int64_t *units, int *scale)
 {
-	const uint64_t ones = 0x0101010101010101;
-	uint64_t negative = *text.ptr == '-', word;
+	uint64_t negative = *text.ptr == '-';
+	uint64_t word = fx_digit_word(text, negative), others = fx_non_digits(word);
 
-	memcpy(&word, text.ptr, sizeof word);
-	word = (le64toh(word) ^ ones * '0') >> 8 * negative
-	                                           << (64 - 8 * (text.len - negative)) % 64;
-
-	uint64_t others = ((word + ones * (0x80 - 10)) | word) & ones * 0x80;
 	*scale = 0;
 	if (others) {
-		unsigned point = (unsigned)__builtin_ctzll(others) - 7;
-
-		if (others & (others - 1) || (uint8_t)(word >> point) != ('.' ^ '0') ||
-		    text.len == negative + 1)
+		if (!fx_is_one_point(word, others, scale) || text.len == negative + 1)
 			return false;
-		*scale = (int)(7 - point / 8);
 		word = (word & -(others << 1)) | (word & ((others >> 7) - 1)) << 8;
 	}
 	word = (word * (10 << 8 | 1)) >> 8 & 0x00FF00FF00FF00FF;

@@ -12,6 +12,7 @@
 #include <pcre2.h>
 
 #include "stream/command.h"
+#include "stream/scan.h"
 #include "value/characters.h"
 #include "value/regex.h"
 
@@ -436,14 +437,17 @@ size_t
 fx_sift_subjects(const Regex *regex, const Text *subjects, size_t count, uint32_t *places)
 {
 	const size_t shortest = regex->shortest;
-	const char needed = regex->needed;
+	const char needed = regex->needed, other = (char)(needed ^ ' ');
 	size_t nplaces = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		Text subject = subjects[i];
 		bool may = subject.len >= shortest;
 
-		if (needed && subject.ptr)
+		if (needed && subject.len > QUICK_BYTES)
+			may &= fx_scanner()->holds(
+			    subject, (ByteSet){ { needed, needed, other, other }, 0 });
+		else if (needed && subject.ptr)
 			may &= (subject.len > FX_STRIDE) | holds_in_any_case(subject, needed);
 		places[nplaces] = (uint32_t)i;
 		nplaces += may;

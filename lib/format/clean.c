@@ -12,21 +12,46 @@ typedef struct {
 	Index index;
 } Cleaner;
 
+static bool
+ends_in_tab(Text field)
+{
+	size_t nbackslashes = 0;
+
+	if (!fx_ends(field, FX_TEXT("\\t")))
+		return false;
+	while (nbackslashes + 1 < field.len && field.ptr[field.len - 2 - nbackslashes] == '\\')
+		nbackslashes++;
+	return nbackslashes % 2;
+}
+
+/* As fx_trim would its value. */
+static Text
+trim_field(Text field)
+{
+	for (field = fx_trim(field); fx_starts(field, FX_TEXT("\\t"));)
+		field = fx_trim(fx_slice(field, 2, field.len));
+	while (ends_in_tab(field))
+		field = fx_trim(fx_slice(field, 0, field.len - 2));
+	return field;
+}
+
 static void
 put_clean(Cleaner *in, const Batch *batch, size_t row, size_t col)
 {
-	Text field = fx_field(batch, row, col), value = fx_value(batch, row, col);
-	bool plain = value.ptr == field.ptr;
+	Text field = fx_field(batch, row, col);
 
 	if (in->options->trim)
-		value = fx_trim(value);
-	if (fx_spells_null(in->options, value) &&
-	    !(in->was_quoted && in->was_quoted(in->inner, row, col)))
+		field = batch->escaped ? trim_field(field) : fx_trim(field);
+	if (field.len > 4 * FX_BLOCK) { /* longer than any argument */
+		fx_append_moved(&in->records, field);
+		fx_append_byte(&in->records, '\t');
+	} else if (fx_spells_null(
+	               in->options, batch->escaped ? fx_unescape(field, batch->scratch) : field) &&
+	           !(in->was_quoted && in->was_quoted(in->inner, row, col))) {
 		fx_put_field(&in->records, FX_NULL_FIELD);
-	else if (plain)
-		fx_put_fields(&in->records, value);
-	else
-		fx_put_value(&in->records, value);
+	} else {
+		fx_put_fields(&in->records, field);
+	}
 }
 
 static bool
@@ -35,9 +60,9 @@ read_clean(Reader *reader, Batch *batch)
 	Cleaner *in = (Cleaner *)reader;
 	Batch dirty;
 
+	fx_empty(&in->records);
 	if (!fx_read(in->inner, &dirty))
 		return false;
-	in->records.len = 0;
 	for (size_t row = 0; row < dirty.nrows; row++) {
 		for (size_t col = 0; col < dirty.ncols; col++)
 			put_clean(in, &dirty, row, col);

@@ -14,6 +14,8 @@ static const char *const fact_names[NFACTS] = { "path", "name", "stem", "size", 
 /* A reader selects from a whole chunk at once, so what is added to each row must be little. */
 enum { SHORT_CONSTANTS = 32 };
 
+enum { LARGEST_BLOCK = 4 * FX_BLOCK };
+
 struct Gather {
 	const ReadOptions *options;
 	Fact facts[NFACTS];
@@ -40,17 +42,22 @@ struct Gather {
 	size_t widths_cap, nparked_columns;
 };
 
+/* A long record comes in parts, and fills several blocks. */
 static void
-park(Sink *sink, Text records)
+park(Sink *sink, Text text)
 {
 	Gather *gather = (Gather *)(void *)((char *)sink - offsetof(Gather, parking));
-	size_t block = gather->spill.nblocks;
 
-	gather->widths =
-	    fx_grow(gather->widths, &gather->widths_cap, block + 1, sizeof *gather->widths);
-	gather->widths[block] = gather->nparked_columns;
-	fx_append(&gather->spill.buf, records);
-	fx_spill_flush(&gather->spill);
+	for (size_t at = 0; at < text.len; at += LARGEST_BLOCK) {
+		size_t block = gather->spill.nblocks;
+
+		gather->widths =
+		    fx_grow(gather->widths, &gather->widths_cap, block + 1, sizeof *gather->widths);
+		gather->widths[block] = gather->nparked_columns;
+		fx_append(
+		    &gather->spill.buf, fx_slice(text, at, fx_min(at + LARGEST_BLOCK, text.len)));
+		fx_spill_flush(&gather->spill);
+	}
 }
 
 Gather *
@@ -234,10 +241,17 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 {
 	Buffer *buf = &gather->extended;
 
-	buf->len = 0;
 	for (size_t row = 0; row < batch->nrows; row++) {
-		fx_put_fields(buf, fx_fields(batch, row, 0, batch->ncols));
-		fx_put_count(buf, fx_origin(batch, row).line);
+		uint64_t line = fx_origin(batch, row).line;
+		Text fields = fx_fields(batch, row, 0, batch->ncols);
+
+		if (fields.len > FX_LONG) {
+			fx_append_moved(buf, fields);
+			fx_append_byte(buf, '\t');
+		} else {
+			fx_put_fields(buf, fields);
+		}
+		fx_put_count(buf, line);
 		fx_put_value(buf, gather->options->layout ? fx_layout_block(reader, row) : FX_NULL);
 		fx_end_record(buf);
 	}
@@ -259,6 +273,7 @@ fx_gather_batch(Gather *gather, const Reader *reader, const Batch *batch)
 	Batch extended = gather->row_facts ? add_row_facts(gather, reader, batch) : *batch;
 
 	write_selected(gather, &extended);
+	fx_empty(&gather->extended);
 }
 
 static void
@@ -281,11 +296,21 @@ unpark(Gather *gather, Text records, size_t width)
 void
 fx_gather_finish(Gather *gather)
 {
-	fx_flush(&gather->parked);
+	Buffer *held = &gather->extended;
 
+	fx_flush(&gather->parked);
 	if (!gather->out || gather->options->unite)
 		begin_output(gather);
-	for (size_t i = 0; i < gather->spill.nblocks; i++)
-		unpark(gather, fx_spill_block(&gather->spill, i, &gather->extended),
-		    gather->widths[i]);
+	for (size_t i = 0; i < gather->spill.nblocks; i++) {
+		Text block = fx_spill_block(&gather->spill, i, &gather->parked.buf);
+		const char *last = memrchr(block.ptr, '\n', block.len);
+		size_t whole = last ? (size_t)(last + 1 - block.ptr) : 0;
+
+		if (whole > 0) {
+			fx_append(held, fx_slice(block, 0, whole));
+			unpark(gather, fx_contents(held), gather->widths[i]);
+			held->len = 0;
+		}
+		fx_append(held, fx_slice(block, whole, block.len));
+	}
 }

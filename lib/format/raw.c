@@ -183,17 +183,22 @@ fx_raw_cut(Raw *raw, size_t nchosen)
 	raw->nchosen = nchosen;
 }
 
+bool
+fx_raw_next_run(const Raw *raw, RecordRun *run)
+{
+	size_t first = run->nchosen, after = raw->chosen ? first + 1 : raw->nchosen;
+
+	if (first == raw->nchosen)
+		return false;
+	while (after < raw->nchosen && raw->chosen[after] == raw->chosen[after - 1] + 1)
+		after++;
+	*run = (RecordRun){ fx_raw_record(raw, first), fx_raw_record(raw, after - 1) + 1, after };
+	return true;
+}
+
 void
 fx_raw_convert(const Raw *raw, Buffer *buf)
 {
-	if (!raw->chosen) {
-		fx_frame_convert(&raw->framer, 0, raw->nchosen, buf);
-		return;
-	}
-	for (size_t from = 0, to; from < raw->nchosen; from = to) {
-		for (to = from + 1;
-		    to < raw->nchosen && raw->chosen[to] == raw->chosen[to - 1] + 1;)
-			to++;
-		fx_frame_convert(&raw->framer, raw->chosen[from], raw->chosen[to - 1] + 1, buf);
-	}
+	for (RecordRun run = {}; fx_raw_next_run(raw, &run);)
+		fx_frame_convert(&raw->framer, run.from, run.to, buf);
 }

@@ -46,6 +46,14 @@ fx_raw_record(const Raw *raw, size_t nth_chosen)
 /* Keeps the first chosen records, at least one; the rest come again. */
 void fx_raw_cut(Raw *, size_t nchosen);
 
+/* Records of the frame that are chosen and adjacent. Start with {}. */
+typedef struct {
+	size_t from, to;
+	size_t nchosen; /* up to `to` */
+} RecordRun;
+
+bool fx_raw_next_run(const Raw *, RecordRun *);
+
 /* Appends the chosen records as lines of stream text. */
 void fx_raw_convert(const Raw *, Buffer *);
 

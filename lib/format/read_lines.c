@@ -26,9 +26,10 @@ read_lines(Reader *reader, Batch *batch)
 	Lines *in = (Lines *)reader;
 
 	if (in->index.line == in->index.nlines) {
+		fx_empty(&in->text);
 		if (!fx_raw_next(&in->raw))
 			return false;
-		in->text.len = 0;
+		fx_frame_park(&in->raw.framer);
 		fx_raw_convert(&in->raw, &in->text);
 		fx_index(&in->index, fx_contents(&in->text), 1, false);
 	}

@@ -184,19 +184,10 @@ deal_rows(Scatter *scatter, const Batch *batch)
 		encode_all_waiting(scatter);
 }
 
-void
-fx_scatter_batch(Scatter *scatter, const Batch *batch)
+/* Each row goes to the file that its original in `batch` names. */
+static void
+distribute(Scatter *scatter, const Batch *batch, const Batch *selected)
 {
-	Batch selected = *batch;
-
-	if (!scatter->whole)
-		selected = fx_select_batch(
-		    batch, &scatter->selection, &scatter->selected, &scatter->selected_index);
-	if (scatter->template.columns.count == 0) {
-		encode(scatter, scatter->latest, &selected);
-		fx_flush(&scatter->latest->writer); /* the path may be a pipe with a live reader */
-		return;
-	}
 	find_targets(scatter, batch);
 
 	void *const *keys = scatter->lookup.values;
@@ -205,10 +196,27 @@ fx_scatter_batch(Scatter *scatter, const Batch *batch)
 		same++;
 	if (same == batch->nrows) {
 		encode_waiting(scatter, *(Target **)keys[0]);
-		encode(scatter, *(Target **)keys[0], &selected);
+		encode(scatter, *(Target **)keys[0], selected);
 	} else {
-		deal_rows(scatter, &selected);
+		deal_rows(scatter, selected);
 	}
+}
+
+void
+fx_scatter_batch(Scatter *scatter, const Batch *batch)
+{
+	Batch selected = *batch;
+
+	if (!scatter->whole)
+		selected = fx_select_batch(
+		    batch, &scatter->selection, &scatter->selected, &scatter->selected_index);
+	if (scatter->template.columns.count > 0) {
+		distribute(scatter, batch, &selected);
+	} else {
+		encode(scatter, scatter->latest, &selected);
+		fx_flush(&scatter->latest->writer); /* the path may be a pipe with a live reader */
+	}
+	fx_empty(&scatter->selected);
 }
 
 void

@@ -1,16 +1,18 @@
 /*
- * csv, tsv and excel-csv. A stream is nearly CSV already: one search of a batch finds the few
- * fields that need more than their TAB replaced, and all between them is copied in runs.
+ * csv, tsv and excel-csv. With the usual options the scanner spells whole rows, and only those that
+ * a reader could mistake go a field at a time.
  */
 #include <stdlib.h>
 
 #include "format/heading.h"
 #include "format/write.h"
+#include "stream/scan.h"
 #include "value/decimal.h"
 
 #define QUOTE '"'
 
 static const ByteSet other_separators = { { ',', ';', '|', '\t' }, 0 };
+static const ByteSet spreadsheet_separators = { { ',', ';', '\t', '\t' }, 0 };
 
 typedef struct {
 	Encoder encoder;
@@ -32,41 +34,65 @@ holds_any(Text value, const char *bytes)
 	return false;
 }
 
+/* Of a value, or of its start. */
 static bool
-is_formula(Text value)
+is_formula(Text value, bool whole)
 {
 	Text trimmed = fx_trim(value);
 	Numeral number;
 
-	return value.len > 0 &&
-	       (*value.ptr == '\t' ||
-	           (trimmed.len > 0 && holds_any(fx_slice(trimmed, 0, 1), "=+-@\r\n") &&
-	               fx_parse_numeral(value, &number)));
+	if (trimmed.len == 0)
+		return !whole || fx_starts(value, FX_TEXT("\t"));
+	return *value.ptr == '\t' || (holds_any(fx_slice(trimmed, 0, 1), "=+-@\r\n") &&
+	                                 (!whole || fx_parse_numeral(value, &number)));
 }
 
-/* The careful way, for any field. */
+/* The value of a field's next piece. It lasts until the next call. */
+static Text
+next_value(Text *field)
+{
+	static thread_local Arena arena;
+
+	fx_arena_reset(&arena);
+	return fx_unescape(fx_next_piece(field), &arena);
+}
+
+static bool
+must_quote(const Delimited *csv, Text field, bool wary)
+{
+	while (field.len > 0) {
+		Text value = next_value(&field);
+
+		/* A spreadsheet set to another separator would find a cell in the middle of this
+		 * one. */
+		if (fx_needs_quotes(value, *csv->separator.ptr) ||
+		    (wary && fx_scanner()->holds(value, other_separators)) ||
+		    (csv->guard_formulas && fx_scanner()->holds(value, spreadsheet_separators)))
+			return true;
+	}
+	return false;
+}
+
+/* The careful way, for any field. If `wary`, it quotes what holds any common separator. */
 static void
-append_field(const Delimited *csv, Text field, bool quoted, Arena *scratch)
+append_field(const Delimited *csv, Text field, bool quoted, bool wary)
 {
 	Buffer *buf = &csv->out->buf;
-	Text value = fx_unescape(field, scratch);
+	Text rest = field, start = next_value(&rest);
 
-	if (!value.ptr) {
+	if (!start.ptr) {
 		fx_append(buf, quoted && csv->null.len == 0 ? FX_TEXT("\"\"") : csv->null);
 		return;
 	}
-	if (csv->guard_formulas && is_formula(value)) {
-		char *guarded = fx_arena_bytes(scratch, field.len + 1);
 
-		*guarded = '\'';
-		memcpy(guarded + 1, field.ptr, field.len);
-		field = (Text){ guarded, field.len + 1 };
-	}
-	/* A spreadsheet set to another separator would find a cell in the middle of this one. */
-	quoted = quoted || csv->quote_all || (csv->null.ptr && fx_equal(value, csv->null)) ||
-	         (csv->guard_formulas &&
-	             fx_scanner()->holds(value, (ByteSet){ { ',', ';', '\t', '\t' }, 0 }));
-	fx_append_cell(buf, field, *csv->separator.ptr, quoted);
+	bool guarded = csv->guard_formulas && is_formula(start, rest.len == 0);
+	quoted = quoted || csv->quote_all || (csv->null.ptr && fx_equal(start, csv->null)) ||
+	         (guarded && *csv->separator.ptr == '\'') || must_quote(csv, field, wary);
+	fx_append(buf, (Text){ "\"", quoted });
+	fx_append(buf, (Text){ "'", guarded });
+	for (; field.len > 0; fx_drain(csv->out))
+		fx_append_doubling_quotes(buf, next_value(&field));
+	fx_append(buf, (Text){ "\"", quoted });
 }
 
 /* Whether a reader would pass over the row, or take its start for another file's. */
@@ -93,14 +119,12 @@ put_row(Delimited *csv, const Batch *batch, size_t row)
 	bool misleads = row_misleads(csv, batch, row);
 
 	for (size_t col = 0; col < batch->ncols; col++) {
-		Text value = fx_value(batch, row, col);
+		Text field = fx_field(batch, row, col);
 		bool last = col + 1 == batch->ncols;
-		bool quoted = (col == 0 && misleads) ||
-		              (csv->first && fx_trim_name(value).len < value.len) ||
-		              ((csv->first || batch->ncols == 1) &&
-		                  fx_scanner()->holds(value, other_separators));
+		bool quoted =
+		    (col == 0 && misleads) || (csv->first && fx_trim_name(field).len < field.len);
 
-		append_field(csv, fx_field(batch, row, col), quoted, batch->scratch);
+		append_field(csv, field, quoted, csv->first || batch->ncols == 1);
 		fx_append(&csv->out->buf, last ? csv->eol : csv->separator);
 	}
 	csv->first = false;
@@ -138,51 +162,40 @@ find_special(const Delimited *csv, Text rows)
 	return found;
 }
 
-static char *
-copy_run(const Scanner *scanner, char *to, const char *from, const char *end, char separator)
+/* A field that is too long for the scanner is seldom more than a copy. */
+static void
+put_long_field(const Delimited *csv, Text field)
 {
-	if (end - from == 1)
-		*to = (char)(*from == '\t' ? separator : *from);
+	if (fx_scanner()->holds(field, csv->special))
+		append_field(csv, field, false, false);
 	else
-		scanner->replace(to, (Text){ from, (size_t)(end - from) }, '\t', separator);
-	return to + (end - from);
+		fx_write(csv->out, field);
+	fx_append(&csv->out->buf, field.ptr[field.len] == '\n' ? csv->eol : csv->separator);
 }
 
-/* For the usual options: all between two special fields is one run. */
+/* For the usual options. */
 static void
-put_runs(const Delimited *csv, const Batch *batch, size_t from, size_t to)
+put_cells(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 {
-	const Scanner *scanner = fx_scanner();
-	const Text rows = fx_rows(batch, from, to), eol = csv->eol;
-	const size_t ncols = batch->ncols;
-	const uint32_t *starts = batch->starts + from * ncols, *found = find_special(csv, rows);
-	const size_t base = *starts;
-	const char separator = *csv->separator.ptr, *bytes = batch->bytes, *copied = rows.ptr;
-	const bool lf = fx_equal(eol, FX_TEXT("\n"));
-	Buffer *buf = &csv->out->buf;
-	char *out = fx_reserve(buf, 3 * rows.len);
+	const Punctuation punctuation = { *csv->separator.ptr, csv->eol.ptr[csv->eol.len - 1],
+		csv->eol.len > 1 };
+	const uint32_t *next = batch->starts + from * batch->ncols,
+	               end = batch->starts[to * batch->ncols];
 
-	for (size_t row = from; row < to; row++, starts += ncols) {
-		for (const uint32_t *next = starts + 1; base + *found < starts[ncols];) {
-			while (*next <= base + *found)
+	for (size_t at = *next; at < end;) {
+		size_t taken = fx_scanner()->cells(&csv->out->buf,
+		    (Text){ batch->bytes + at, end - at }, batch->escaped, punctuation);
+
+		if (taken == 0) {
+			while (*next <= at)
 				next++;
-
-			Text field = { bytes + next[-1], *next - next[-1] - 1 };
-			out = copy_run(scanner, out, copied, field.ptr, separator);
-			if (!fx_is_null_field(field))
-				out = scanner->cell(out, field, separator, false);
-			copied = field.ptr + field.len;
-			while (base + *found < *next)
-				found++;
+			taken = *next - at;
+			put_long_field(csv, (Text){ batch->bytes + at, taken - 1 });
 		}
-		if (!lf) {
-			out = copy_run(scanner, out, copied, bytes + starts[ncols] - 1, separator);
-			out = mempcpy(out, eol.ptr, eol.len);
-			copied = bytes + starts[ncols];
-		}
+		at += taken;
+		if (csv->out->buf.len > 2 * FX_BLOCK)
+			fx_flush(csv->out);
 	}
-	buf->len =
-	    (size_t)(copy_run(scanner, out, copied, rows.ptr + rows.len, separator) - buf->ptr);
 }
 
 static void
@@ -214,7 +227,7 @@ put_fields(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 			    (csv->guard_formulas &&
 			        (initial == '=' || initial == '+' || initial == '-' ||
 			            initial == '@' || initial == ' '))) {
-				append_field(csv, field, false, batch->scratch);
+				append_field(csv, field, false, false);
 				while (*found < end)
 					found++;
 			} else {
@@ -235,7 +248,7 @@ put_batch(Encoder *encoder, const Batch *batch)
 	Delimited *csv = (Delimited *)encoder;
 	bool by_field =
 	    csv->quote_all || csv->guard_formulas || csv->null.ptr || csv->separator.len > 1;
-	bool careful = csv->unusual ||
+	bool careful = csv->unusual || (by_field && fx_is_long(batch)) ||
 	               (batch->ncols == 1 && fx_scanner()->holds(fx_rows(batch, 0, batch->nrows),
 	                                         (ByteSet){ { ',', ';', '|', '\\' }, 0 }));
 
@@ -244,7 +257,7 @@ put_batch(Encoder *encoder, const Batch *batch)
 		    careful || csv->first ? row : next_doubtful_row(csv, batch, row, batch->nrows);
 
 		if (doubtful > row)
-			(by_field ? put_fields : put_runs)(csv, batch, row, doubtful);
+			(by_field ? put_fields : put_cells)(csv, batch, row, doubtful);
 		if (doubtful < batch->nrows)
 			put_row(csv, batch, doubtful);
 		row = doubtful + 1;

@@ -72,11 +72,16 @@ fx_next_piece(Text *field)
 	return (Text){ bytes, end };
 }
 
-void
-fx_append_cell(Buffer *buf, Text field, char separator, bool quoted)
+bool
+fx_needs_quotes(Text value, char separator)
 {
-	char *end =
-	    fx_scanner()->cell(fx_reserve(buf, 2 * field.len + 2), field, separator, quoted);
+	return fx_scanner()->holds(value, (ByteSet){ { '"', separator, '\n', '\r' }, 0 });
+}
+
+void
+fx_append_doubling_quotes(Buffer *buf, Text value)
+{
+	char *end = fx_scanner()->double_quotes(fx_reserve(buf, 2 * value.len), value);
 
 	buf->len = (size_t)(end - buf->ptr);
 }

@@ -1,11 +1,13 @@
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "stream/frame.h"
 
 enum {
 	SHORT_REACH = 512,
 	MAX_STRAYS = 16, /* in one record; past that, none of its quotes counts */
-	MASKS = 5,
+	MASKS = 4,
 };
 
 Framer
@@ -17,13 +19,21 @@ fx_framer(Source *source, Dialect dialect)
 		.reach = SIZE_MAX };
 }
 
+static void
+unpark(Framer *framer)
+{
+	if (framer->parked > 0)
+		munmap((void *)framer->bytes, framer->parked);
+	framer->parked = 0;
+}
+
 void
 fx_free_framer(Framer *framer)
 {
+	unpark(framer);
 	free(framer->window.buf.ptr);
 	free(framer->starts);
-	free(framer->breaks);
-	free(framer->breaks_before);
+	free(framer->lines);
 	free(framer->marks.ends);
 }
 
@@ -89,7 +99,8 @@ excuse_spaces(Framer *framer, size_t len)
 {
 	Marks *marks = &framer->marks;
 
-	for (size_t flaw = 0; (flaw = next_bit(marks->flaws, flaw, len)) != FX_NONE; flaw++) {
+	for (size_t flaw = marks->flawed_from;
+	    (flaw = next_bit(marks->flaws, flaw, len)) != FX_NONE; flaw++) {
 		size_t end = flaw;
 
 		while (end < len && framer->bytes[end] == ' ')
@@ -114,13 +125,13 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 	framer->marks = (Marks){ .ends = masks,
 		.separators = masks + each,
 		.drops = masks + 2 * each,
-		.escapes = masks + 3 * each,
-		.flaws = masks + 4 * each };
+		.flaws = masks + 3 * each,
+		.flawed_from = SIZE_MAX };
 	framer->starts =
 	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
 	framer->starts[0] = 0;
 	fx_scanner()->mark((Text){ framer->bytes, len }, dialect, &framer->marks);
-	if (dialect->loose && framer->marks.flawed)
+	if (dialect->loose)
 		excuse_spaces(framer, len);
 	if (len % FX_WORD)
 		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
@@ -134,19 +145,14 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 static void
 count_lines(Framer *framer)
 {
-	Text text = { framer->bytes, framer->starts[framer->nrecords] };
-	size_t nwords = text.len / FX_WORD + 1;
-
 	framer->uneven =
 	    framer->marks.multiline || framer->dialect.form_feed || framer->dialect.escape;
 	if (!framer->uneven)
 		return;
-	framer->breaks =
-	    fx_grow(framer->breaks, &framer->breaks_cap, nwords, sizeof *framer->breaks);
-	framer->breaks_before = fx_grow(framer->breaks_before, &framer->breaks_before_cap, nwords,
-	    sizeof *framer->breaks_before);
-	fx_scanner()->count_breaks(
-	    text, framer->dialect.cr_is_text, framer->breaks, framer->breaks_before);
+	framer->lines =
+	    fx_grow(framer->lines, &framer->lines_cap, framer->nrecords + 1, sizeof *framer->lines);
+	fx_scanner()->count_lines(framer->bytes, framer->starts, framer->nrecords,
+	    framer->dialect.cr_is_text, framer->lines);
 }
 
 /* Notes the quote that opens the field in which `offset` lies, in the first record. */
@@ -189,8 +195,7 @@ mark_sound(Framer *framer, size_t len, bool last)
 		size_t known = framer->nrecords > 0 ? framer->starts[framer->nrecords]
 		               : last               ? len
 		                                    : len - fx_min(len, FX_MAX_SEPARATOR);
-		size_t flaw =
-		    framer->marks.flawed ? next_bit(framer->marks.flaws, 0, known) : FX_NONE;
+		size_t flaw = next_bit(framer->marks.flaws, framer->marks.flawed_from, known);
 
 		if (flaw == FX_NONE && (framer->nrecords > 0 || !last))
 			break;
@@ -237,11 +242,64 @@ fx_frame_cut(Framer *framer, size_t nrecords)
 void
 fx_frame_drop(Framer *framer)
 {
-	if (framer->nrecords > 0) {
-		framer->line = fx_frame_line(framer, framer->nrecords);
-		framer->window.start += framer->starts[framer->nrecords];
-		framer->nrecords = 0;
+	if (framer->nrecords == 0)
+		return;
+	if (fx_frame_is_long(framer)) {
+		fx_release_pages(fx_slice(fx_window_rest(&framer->window), 0, framer->starts[1]));
+		fx_release_pages(
+		    (Text){ (char *)framer->marks.ends, framer->marks_cap * sizeof(uint64_t) });
+		unpark(framer);
 	}
+	framer->line = fx_frame_line(framer, framer->nrecords);
+	framer->window.start += framer->starts[framer->nrecords];
+	framer->nrecords = 0;
+}
+
+void
+fx_frame_park(Framer *framer)
+{
+	if (!fx_frame_is_long(framer) || framer->parked > 0)
+		return;
+
+	Text record = { framer->bytes, framer->starts[1] };
+	int fd = fx_scratch_file();
+
+	fx_scratch_write(fd, (Text){ record.ptr, record.len + FX_SLACK });
+	framer->bytes = mmap(nullptr, record.len + FX_SLACK, PROT_READ, MAP_SHARED, fd, 0);
+	if (framer->bytes == MAP_FAILED)
+		fx_die_errno("cannot map a temporary file");
+	close(fd);
+	framer->parked = record.len + FX_SLACK;
+	fx_release_pages(record);
+}
+
+/* Converts the next piece of some bytes, in whole characters, and returns where it ends. */
+static size_t
+convert_piece(const Framer *framer, size_t from, size_t to, Buffer *buf)
+{
+	size_t start = from / FX_BLOCK * FX_BLOCK,
+	       end = to - from < 2 * FX_BLOCK ? to : start + FX_BLOCK;
+
+	for (int n = 0; n < 3 && end < to && (framer->bytes[end] & 0xC0) == 0x80; n++)
+		end++;
+	fx_scanner()->convert(buf, framer->bytes, &framer->marks, from, end, nullptr);
+	if (framer->parked > 0)
+		fx_release_pages((Text){ framer->bytes + start, end - start });
+	return end;
+}
+
+void
+fx_frame_convert(const Framer *framer, size_t from, size_t to, Buffer *buf)
+{
+	for (size_t at = framer->starts[from]; at < framer->starts[to];)
+		at = convert_piece(framer, at, framer->starts[to], buf);
+}
+
+void
+fx_frame_write(const Framer *framer, size_t from, size_t to, Writer *out)
+{
+	for (size_t at = framer->starts[from]; at < framer->starts[to]; fx_drain(out))
+		at = convert_piece(framer, at, framer->starts[to], &out->buf);
 }
 
 bool
@@ -281,6 +339,8 @@ fx_frame(Framer *framer)
 			mark_sound(framer, len, framer->sealed && len == rest.len);
 			count_lines(framer);
 			check_lengths(framer, len);
+			if (fx_frame_is_long(framer))
+				framer->nrecords = 1;
 			framer->window.by_line = framer->nrecords > 0;
 			if (framer->nrecords > 0)
 				return true;

@@ -29,12 +29,12 @@ typedef struct {
 	uint64_t stray_line;
 
 	Marks marks;
-	uint64_t line;    /* of the first record */
-	bool uneven;      /* some record may not be exactly one line */
-	uint64_t *breaks; /* if so, these are from count_breaks */
-	uint32_t *breaks_before;
-	size_t starts_cap, marks_cap, breaks_cap, breaks_before_cap;
-	size_t reach; /* the most bytes to look at; small just after a stray quote */
+	uint64_t line;   /* of the first record */
+	bool uneven;     /* some record may not be exactly one line */
+	uint32_t *lines; /* if so, how many come before each record and the end */
+	size_t starts_cap, marks_cap, lines_cap;
+	size_t parked; /* the size of the mapping that `bytes` is, or 0 */
+	size_t reach;  /* the most bytes to look at; small just after a stray quote */
 	bool begun, sealed;
 } Framer;
 
@@ -62,13 +62,22 @@ bool fx_frame_read_ahead(Framer *);
 /* Shortens the frame to its first records, so that the others are framed again. */
 void fx_frame_cut(Framer *, size_t nrecords);
 
-/* Appends records `from` up to `to` as lines of stream text. */
-static inline void
-fx_frame_convert(const Framer *framer, size_t from, size_t to, Buffer *buf)
+/*
+ * A record longer than FX_LONG is a frame by itself. Before making a copy of it, park it: that
+ * moves `bytes` to a file in TMPDIR, whose pages may be released and still read. It does nothing to
+ * other frames.
+ */
+void fx_frame_park(Framer *);
+
+static inline bool
+fx_frame_is_long(const Framer *framer)
 {
-	fx_scanner()->convert(
-	    buf, framer->bytes, &framer->marks, framer->starts[from], framer->starts[to]);
+	return framer->nrecords > 0 && framer->starts[1] > FX_LONG;
 }
+
+/* Appends records `from` up to `to` as lines of stream text. It releases what is parked. */
+void fx_frame_convert(const Framer *, size_t from, size_t to, Buffer *);
+void fx_frame_write(const Framer *, size_t from, size_t to, Writer *); /* likewise, and drains */
 
 /* A record as it was written, without its line end. */
 static inline Text
@@ -87,12 +96,7 @@ fx_frame_record(const Framer *framer, size_t record)
 static inline uint64_t
 fx_frame_line(const Framer *framer, size_t record)
 {
-	if (!framer->uneven)
-		return framer->line + record;
-
-	size_t word = framer->starts[record] / FX_WORD, bit = framer->starts[record] % FX_WORD;
-	return framer->line + framer->breaks_before[word] +
-	       (uint64_t)__builtin_popcountll(framer->breaks[word] & ((UINT64_C(1) << bit) - 1));
+	return framer->line + (framer->uneven ? framer->lines[record] : record);
 }
 
 static inline Origin

@@ -1,11 +1,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "stream/command.h"
 #include "stream/memory.h"
 
-enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 1 << 20 };
+enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 1 << 20, MOVED_BYTES = 512 << 10 };
 
 struct ArenaChunk {
 	struct ArenaChunk *older;
@@ -99,6 +101,39 @@ fx_append_count(Buffer *buf, uint64_t count)
 		digits[--at] = (char)('0' + count % 10);
 	while ((count /= 10) > 0);
 	fx_append(buf, (Text){ digits + at, sizeof digits - at });
+}
+
+void
+fx_empty(Buffer *buf)
+{
+	buf->len = 0;
+	if (buf->cap > FX_LONG) {
+		free(buf->ptr);
+		*buf = (Buffer){};
+	}
+}
+
+void
+fx_release_pages(Text text)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE), before = -(uintptr_t)text.ptr % page;
+
+	if (text.len >= before + page)
+		madvise(
+		    (char *)text.ptr + before, (text.len - before) / page * page, MADV_DONTNEED);
+}
+
+void
+fx_append_moved(Buffer *buf, Text text)
+{
+	fx_reserve(buf, text.len);
+	for (size_t at = 0; at < text.len; at += MOVED_BYTES) {
+		Text piece = fx_slice(text, at, fx_min(at + MOVED_BYTES, text.len));
+
+		fx_append(buf, piece);
+		if (at > 0)
+			fx_release_pages(piece);
+	}
 }
 
 static void

@@ -7,6 +7,9 @@
 /* Bytes that may be read or scribbled on past the end of a Buffer, a Batch or an Arena's Text. */
 enum { FX_SLACK = 128 };
 
+/* A record of more bytes than this is never held twice. */
+enum { FX_LONG = 8 << 20 };
+
 void *fx_alloc(size_t count, size_t size); /* zeroed */
 void *fx_resize(void *, size_t count, size_t size);
 void *fx_grow(void *, size_t *capacity, size_t count, size_t size); /* to at least count items */
@@ -22,6 +25,12 @@ typedef struct {
 void fx_enlarge(Buffer *, size_t extra);
 void fx_appendf(Buffer *, const char *fmt, ...) FX_PRINTF(2); /* leaves a NUL after the end */
 void fx_append_count(Buffer *, uint64_t);
+void fx_empty(Buffer *); /* and gives back its memory, if that grew past FX_LONG */
+
+/* Gives back the whole pages within a text. Unless they are a file's, they then read as zeros. */
+void fx_release_pages(Text);
+/* Appends a text whose owner has no more use for it, releasing all but its start on the way. */
+void fx_append_moved(Buffer *, Text);
 
 /* Where the next `extra` bytes go. The caller adds what it wrote to len. */
 static inline char *

@@ -43,7 +43,9 @@ peek_lines(StreamReader *in)
 			const char *last =
 			    memrchr(first, '\n', rest.len - (size_t)(first - rest.ptr));
 
-			return fx_slice(rest, 0, (size_t)(last + 1 - rest.ptr));
+			/* A long record is a batch by itself. */
+			return fx_slice(rest, 0,
+			    (size_t)((first - rest.ptr < FX_LONG ? last : first) + 1 - rest.ptr));
 		}
 		if (fx_starts(rest, FAILURE_MARK))
 			pass_failure_on(source);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -60,15 +61,29 @@ fx_rejecting(void)
 	return path != nullptr;
 }
 
+/* In pieces, so as to make no copy of a long record. */
+static bool
+write_last_cell(Text value)
+{
+	Buffer piece = {};
+	bool written = fx_write_all(fd, FX_TEXT("\""));
+
+	for (size_t at = 0; written && at < value.len; at += FX_BLOCK, piece.len = 0) {
+		fx_append_doubling_quotes(
+		    &piece, fx_slice(value, at, fx_min(at + FX_BLOCK, value.len)));
+		written = fx_write_all(fd, fx_contents(&piece));
+	}
+	free(piece.ptr);
+	return written && fx_write_all(fd, FX_TEXT("\"\n"));
+}
+
 /* Several commands may share the file. The lock keeps it to one header and to whole rows. */
-void
-fx_rejects_flush(void)
+static void
+flush_with(Text last)
 {
 	Text rows = fx_contents(&pending);
 	struct stat st;
 
-	if (rows.len == 0)
-		return;
 	pending.len = 0;
 	if (fd < 0 && (fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) < 0)
 		fx_die_errno("%s", path);
@@ -77,7 +92,8 @@ fx_rejects_flush(void)
 		fx_die_errno("%s", path);
 
 	bool first = S_ISREG(st.st_mode) ? st.st_size == 0 : !headed;
-	if ((first && !fx_write_all(fd, FX_TEXT(HEADER "\n"))) || !fx_write_all(fd, rows)) {
+	if ((first && !fx_write_all(fd, FX_TEXT(HEADER "\n"))) || !fx_write_all(fd, rows) ||
+	    (last.ptr && !write_last_cell(last))) {
 		int cause = errno;
 
 		if (S_ISREG(st.st_mode) && ftruncate(fd, st.st_size) < 0)
@@ -89,14 +105,21 @@ fx_rejects_flush(void)
 	flock(fd, LOCK_UN);
 }
 
+void
+fx_rejects_flush(void)
+{
+	if (pending.len > 0)
+		flush_with(FX_NULL);
+}
+
 static void
 append_cell(Text value, char after)
 {
-	static Buffer field;
+	Text quote = { "\"", fx_needs_quotes(value, ',') };
 
-	field.len = 0;
-	fx_append_escaped(&field, value);
-	fx_append_cell(&pending, fx_contents(&field), ',', false);
+	fx_append(&pending, quote);
+	fx_append_doubling_quotes(&pending, value);
+	fx_append(&pending, quote);
 	fx_append_byte(&pending, after);
 }
 
@@ -120,7 +143,10 @@ set_aside(Origin origin, const char *reason)
 	fx_append_count(&pending, origin.line);
 	fx_append_byte(&pending, ',');
 	append_cell(fx_text(reason), ',');
-	append_cell(origin.text, '\n');
+	if (origin.text.len > FX_BLOCK)
+		flush_with(origin.text);
+	else
+		append_cell(origin.text, '\n');
 	if (++nrejected > limit)
 		die_at(origin, fx_format("%s (more than --max-rejects %" PRIu64 "; see %s)", reason,
 		                   limit, path));

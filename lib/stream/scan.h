@@ -1,6 +1,6 @@
 /*
  * The vector scanner. Each scan_ISA.c says how its instruction set turns a word of 64 bytes into a
- * mask of 64 bits; the loops over those masks are written once, in scan_loops.h and scan_frame.h.
+ * mask of 64 bits; the loops over those masks are written once, in scan_loops.h and its parts.
  */
 #ifndef FX_SCAN_H
 #define FX_SCAN_H
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
 	size_t nfields, nlines;
-	bool escaped; /* there is a backslash, or a CR or a NUL that lacks one */
+	bool escaped; /* there may be a backslash, or a CR or a NUL that lacks one */
 	bool utf8;    /* it is valid */
 } Survey;
 
@@ -37,11 +37,32 @@ typedef struct {
 	uint64_t *ends;       /* the last byte of a record */
 	uint64_t *separators; /* the first byte of a separator */
 	uint64_t *drops;      /* no part of a value: quotes, the CR of CRLF, padding */
-	uint64_t *escapes;    /* part of a value, and escaped in a stream */
 	uint64_t *flaws;      /* text straight after a closing quote */
-	bool flawed, multiline;
+	size_t flawed_from;   /* the offset from which `flaws` is filled in, or SIZE_MAX */
+	bool multiline;
 	bool text_quotes; /* some quote stands inside an unquoted field */
 } Marks;
+
+/*
+ * The columns of records of one width, laid end to end. For each column, its teeth have a bit for
+ * each of the next 64 fields, so that a word's fields are dealt with at once.
+ */
+typedef struct {
+	struct Teeth {
+		uint64_t last, taken, last_taken;
+	} *teeth;
+	size_t period; /* a multiple of the width, and at least FX_WORD */
+	bool takes_all;
+} Comb;
+
+Comb fx_comb(size_t width, const bool *taken); /* of at least one column; free its teeth */
+
+/* How fields are written as CSV. */
+typedef struct {
+	char separator;
+	char end;  /* of a record */
+	bool crlf; /* a CR comes before that */
+} Punctuation;
 
 static inline bool
 fx_is_marked(const uint64_t *masks, size_t offset)
@@ -60,8 +81,6 @@ typedef struct {
 	size_t (*find)(Text, ByteSet, uint32_t *found);
 	/* Whether any byte is in the set. */
 	bool (*holds)(Text, ByteSet);
-	/* A copy with one byte put for another. It overshoots by less than FX_WORD. */
-	void (*replace)(char *to, Text, char old, char replacement);
 	/* Appends a value as a field. */
 	void (*escape)(Buffer *, Text value);
 	/* The opposite, and returns the end. It overshoots by less than FX_WORD. */
@@ -69,17 +88,27 @@ typedef struct {
 	/* The offset of the first escape that a stream does not have, or bare CR or NUL; or
 	 * text.len. */
 	size_t (*valid_escapes)(Text lines);
-	/* See fx_append_cell. It needs room for twice the field and its quotes, and FX_SLACK. */
-	char *(*cell)(char *to, Text field, char separator, bool quoted);
+	/* A copy with each quote doubled; returns the end. It overshoots by less than FX_SLACK. */
+	char *(*double_quotes)(char *to, Text value);
+	/*
+	 * Appends the first few KiB of a batch's fields as CSV, and returns how many bytes it took:
+	 * none if the first field is longer. `escaped` is as in the batch.
+	 */
+	size_t (*cells)(Buffer *, Text fields, bool escaped, Punctuation);
 	/* The offset of each set bit, plus `base`; returns their number. */
 	size_t (*offsets)(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found);
 	const struct Cutting *cutting; /* see cut.h */
-	/* The framer's halves. The text starts with a record, and FX_SLACK follows it. */
+	                               /* The text starts with a record, and FX_SLACK follows it. */
 	void (*mark)(Text, const Dialect *, Marks *);
-	void (*convert)(Buffer *, const char *bytes, const Marks *, size_t from, size_t to);
-	/* For each word, and one more: a mask of the physical line ends, and how many came before.
-	 */
-	void (*count_breaks)(Text, bool cr_is_text, uint64_t *breaks, uint32_t *before);
+	/* For each record and the end: how many physical lines come before it. */
+	void (*count_lines)(const char *bytes, const uint32_t *starts, size_t nrecords,
+	    bool cr_is_text, uint32_t *lines);
+	/* Whether each of the records between two offsets has the comb's width. */
+	bool (*fits)(const Marks *, size_t from, size_t to, const Comb *);
+	/* Appends stream text. With a comb, which the records must fit, only the columns that it
+	 * takes. */
+	void (*convert)(
+	    Buffer *, const char *bytes, const Marks *, size_t from, size_t to, const Comb *);
 } Scanner;
 
 const Scanner *fx_scanner(void); /* the best that this processor has, or the one FX_SIMD names */

@@ -5,6 +5,7 @@
 
 #define LANES_BYTES 32
 #define any_lane(lanes) (!_mm256_testz_si256((__m256i)(lanes), (__m256i)(lanes)))
+#define top_bits(lanes) ((unsigned)_mm256_movemask_pd((__m256d)(lanes)))
 
 typedef struct {
 	__m256i low, high;
@@ -52,6 +53,20 @@ static inline uint64_t
 among(Word word, char a, char b, char c)
 {
 	return mask_of(among_half(word.low, a, b, c), among_half(word.high, a, b, c));
+}
+
+static inline __m256i
+low_or_backslash(__m256i half)
+{
+	return _mm256_cmpeq_epi8(_mm256_min_epu8(half, _mm256_set1_epi8('\r')), half) |
+	       _mm256_cmpeq_epi8(half, _mm256_set1_epi8('\\'));
+}
+
+#define HAVE_MAYBE_NEEDING_ESCAPE
+static inline uint64_t
+maybe_needing_escape(Word word)
+{
+	return mask_of(low_or_backslash(word.low), low_or_backslash(word.high));
 }
 
 #define HAVE_SPREAD

@@ -5,6 +5,7 @@
 
 #define LANES_BYTES 64
 #define any_lane(lanes) (_mm512_test_epi64_mask((__m512i)(lanes), (__m512i)(lanes)) != 0)
+#define top_bits(lanes) _mm512_cmplt_epi64_mask((__m512i)(lanes), (__m512i){})
 
 typedef __m512i Word;
 
@@ -40,6 +41,15 @@ among(Word word, char a, char b, char c)
 	Word least = _mm512_min_epu8(word ^ _mm512_set1_epi8(a), word ^ _mm512_set1_epi8(b));
 
 	return equal(_mm512_min_epu8(least, word ^ _mm512_set1_epi8(c)), 0);
+}
+
+#define HAVE_MAYBE_NEEDING_ESCAPE
+static inline uint64_t
+maybe_needing_escape(Word word)
+{
+	Word above = _mm512_subs_epu8(word, _mm512_set1_epi8('\r'));
+
+	return equal(_mm512_min_epu8(above, word ^ _mm512_set1_epi8('\\')), 0);
 }
 
 #define HAVE_PUT

@@ -17,7 +17,6 @@ typedef struct {
 
 /* What the word before leaves to this one. Each is a mask, most of them of the lowest bit. */
 typedef struct {
-	uint64_t inside; /* all bits or none, if no quote so far is text */
 	uint64_t field_start, after_separator;
 	uint64_t escaped, tail;
 } Carry;
@@ -28,8 +27,7 @@ typedef struct {
  */
 typedef struct {
 	uint64_t quote[STRETCH + 1], separator[STRETCH + 1], end[STRETCH + 1], tail[STRETCH + 1];
-	uint64_t drop[STRETCH + 1], unsafe[STRETCH + 1];
-	uint64_t inside[STRETCH + 1]; /* at the word's start */
+	uint64_t drop[STRETCH + 1];
 } Stretch;
 
 /* The runs of `members` that begin at one of `starts`. */
@@ -92,8 +90,7 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 {
 	if (dialect->form_feed)
 		found->end |= equal(word, '\f');
-	if (dialect->cr_is_text)
-		found->end &= ~equal(word, '\r');
+
 	if (dialect->escape)
 		apply_escapes(found, carry, word, bytes, dialect);
 	if (dialect->separator.len > 1)
@@ -109,14 +106,33 @@ apply_dialect(Candidates *found, Carry *carry, Word word, const char *bytes, con
 	carry->field_start = (found->separator | found->tail | found->end) >> 63;
 }
 
-/* The CRs that belong to a following LF: one, or two where a program has converted CRLF again. */
-static inline uint64_t
-cr_of_crlf(const char *bytes, uint64_t cr, uint64_t lf)
+/*
+ * For a stretch, in whole lanes: the last byte of each line end, and the CRs that belong to a
+ * following LF. Those are one, or two where a program has converted CRLF again.
+ */
+FX_INLINE void
+find_line_ends(const char *bytes, size_t nwords, bool cr_is_text, uint64_t *ends, uint64_t *tails)
 {
-	uint64_t last = cr & (lf >> 1 | (uint64_t)(bytes[FX_WORD] == '\n') << 63);
+	uint64_t lfs[STRETCH + NLANES + 1], crs[STRETCH + NLANES + 1];
 
-	return last |
-	       (cr & (last >> 1 | (uint64_t)(memcmp(bytes + FX_WORD, "\r\n", 2) == 0) << 63));
+#pragma GCC unroll 4
+	for (size_t i = 0; i <= nwords; i++) {
+		Word word = load(bytes + i * FX_WORD);
+
+		lfs[i] = equal(word, '\n');
+		crs[i] = equal(word, '\r');
+	}
+	store_lanes(lfs + nwords + 1, (Lanes){});
+	store_lanes(crs + nwords + 1, (Lanes){});
+	for (size_t i = 0; i < nwords; i += NLANES) {
+		Lanes lf = lanes_at(lfs + i), next_lf = lanes_at(lfs + i + 1);
+		Lanes cr = lanes_at(crs + i), next_cr = lanes_at(crs + i + 1);
+		Lanes before_crlf = (cr >> 1 | next_cr << 63) & (lf >> 2 | next_lf << 62);
+		Lanes tail = cr & (lf >> 1 | next_lf << 63 | before_crlf);
+
+		store_lanes(ends + i, cr_is_text ? lf : lf | (cr ^ tail));
+		store_lanes(tails + i, tail);
+	}
 }
 
 FX_INLINE void
@@ -124,9 +140,7 @@ gather_word(Stretch *stretch, size_t i, const char *bytes, const Dialect *dialec
     bool ordinary)
 {
 	Word word = load(bytes);
-	uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-	uint64_t crlf = cr_of_crlf(bytes, cr, lf);
-	Candidates found = { .end = (lf | cr) ^ crlf, .tail = crlf };
+	Candidates found = { .end = stretch->end[i], .tail = stretch->tail[i] };
 
 	if (ordinary || dialect->quote)
 		found.quote = equal(word, dialect->quote);
@@ -134,15 +148,12 @@ gather_word(Stretch *stretch, size_t i, const char *bytes, const Dialect *dialec
 		found.separator = equal(word, *dialect->separator.ptr);
 	if (!ordinary) {
 		apply_dialect(&found, carry, word, bytes, dialect);
+		stretch->end[i] = found.end;
+		stretch->tail[i] = found.tail;
 		stretch->drop[i] = found.drop;
 	}
 	stretch->quote[i] = found.quote;
 	stretch->separator[i] = found.separator;
-	stretch->end[i] = found.end;
-	stretch->tail[i] = found.tail;
-	stretch->unsafe[i] = needing_escape(word);
-	stretch->inside[i] = carry->inside;
-	carry->inside ^= -(uint64_t)__builtin_parityll(found.quote);
 }
 
 static inline Lanes
@@ -152,8 +163,7 @@ boundaries(const Stretch *stretch, size_t i)
 	       lanes_at(stretch->tail + i);
 }
 
-/* Takes the first stray quote for text. The caller turns the parity of the words after the lanes.
- */
+/* Takes the first stray quote for text. */
 static inline void
 unquote(Stretch *stretch, size_t i, Lanes stray)
 {
@@ -162,96 +172,100 @@ unquote(Stretch *stretch, size_t i, Lanes stray)
 	while (!stray[lane])
 		lane++;
 	stretch->quote[i + lane] ^= stray[lane] & -stray[lane];
-	for (size_t before = 0; before <= lane; before++)
-		stretch->inside[i + before] ^= UINT64_MAX;
 }
 
-/* Marks the words from `first` on. Returns all bits if an odd number of their quotes were text. */
+/* Marks the words from `first` on. `open` is all bits if a quote is; it returns that for their end.
+ */
 FX_INLINE uint64_t
-resolve(Stretch *stretch, size_t nwords, Marks *result, size_t first, bool ordinary)
+resolve(Stretch *stretch, size_t nwords, uint64_t open, Marks *result, size_t first, bool ordinary)
 {
-	const Marks marks = *result;
-	Lanes any_flaw = {}, any_break = {};
-	uint64_t turned = 0;
+	Marks marks = *result;
+	Lanes any_break = {};
 
 	for (size_t i = 1; i <= nwords;) {
 		Lanes quote = lanes_at(stretch->quote + i), boundary = boundaries(stretch, i);
-		Lanes before = lanes_at(stretch->inside + i) ^ turned,
-		      inside = parity(quote) ^ before;
+		Lanes own = parity(quote);
+		uint64_t turns = top_bits(own);
+
+#pragma GCC unroll 3
+		for (int shift = 1; shift < NLANES; shift *= 2)
+			turns ^= turns << shift;
+		turns = turns << 1 ^ open;
+
+		Lanes before = lanes_of(turns), inside = own ^ before;
 		Lanes after_close =
 		    (quote & ~inside) << 1 | (lanes_at(stretch->quote + i - 1) & ~before) >> 63;
 		Lanes field_start = boundary << 1 | boundaries(stretch, i - 1) >> 63;
 		Lanes stray = quote & inside & ~(field_start | after_close);
-
-		if (RARELY(any_lane(stray))) {
-			unquote(stretch, i, stray);
-			turned = ~turned;
-			result->text_quotes = true;
-			continue;
-		}
-
 		Lanes end = lanes_at(stretch->end + i), flaws = after_close & ~(boundary | quote);
 		Lanes drops = (quote & ~after_close) | (lanes_at(stretch->tail + i) & ~inside);
 		size_t at = first + i - 1;
 
+		if (RARELY(any_lane(stray | flaws) || marks.flawed_from < SIZE_MAX)) {
+			if (any_lane(stray)) {
+				unquote(stretch, i, stray);
+				marks.text_quotes = true;
+				continue;
+			}
+			marks.flawed_from = fx_min(marks.flawed_from, at * FX_WORD);
+			store_lanes(marks.flaws + at, flaws);
+		}
 		if (!ordinary)
 			drops |= lanes_at(stretch->drop + i);
 		store_lanes(marks.ends + at, end & ~inside);
 		store_lanes(marks.separators + at, lanes_at(stretch->separator + i) & ~inside);
 		store_lanes(marks.drops + at, drops);
-		store_lanes(marks.escapes + at,
-		    lanes_at(stretch->unsafe + i) & ~drops & (inside | ~boundary));
-		store_lanes(marks.flaws + at, flaws);
-		any_flaw |= flaws;
 		any_break |= end & inside;
+		open = -(turns >> NLANES & 1);
 		i += NLANES;
 	}
-	result->flawed |= any_lane(any_flaw);
-	result->multiline |= any_lane(any_break);
-	return turned;
+	marks.multiline |= any_lane(any_break);
+	*result = marks;
+	return open;
 }
 
 FX_INLINE void
 mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 {
-	static const char nothing[FX_SLACK];
-	const size_t nwords = (text.len + FX_WORD - 1) / FX_WORD;
+	const size_t nwords = count_words(text.len);
 	Carry carry = { .field_start = 1 };
+	uint64_t open = 0;
 	Stretch stretch;
 
 	stretch.quote[0] = stretch.separator[0] = stretch.tail[0] = 0;
 	stretch.end[0] = UINT64_MAX;
 	for (size_t first = 0; first < nwords; first += STRETCH) {
-		size_t n = fx_min(nwords - first, STRETCH), i = 0;
+		const char *bytes = text.ptr + first * FX_WORD;
+		size_t n = fx_min(nwords - first, STRETCH);
 
-		for (; i < n; i++)
-			gather_word(&stretch, i + 1, text.ptr + (first + i) * FX_WORD, &dialect,
-			    &carry, ordinary);
-		for (; i % NLANES > 0; i++)
-			gather_word(&stretch, i + 1, nothing, &dialect, &carry, ordinary);
-		carry.inside ^= resolve(&stretch, n, marks, first, ordinary);
+		find_line_ends(bytes, n, dialect.cr_is_text, stretch.end + 1, stretch.tail + 1);
+#pragma GCC unroll 4
+		for (size_t i = 0; i < n; i++)
+			gather_word(
+			    &stretch, i + 1, bytes + i * FX_WORD, &dialect, &carry, ordinary);
+		for (size_t i = n; i % NLANES > 0; i++)
+			stretch.quote[i + 1] = stretch.separator[i + 1] = stretch.drop[i + 1] = 0;
+		open = resolve(&stretch, n, open, marks, first, ordinary);
 		stretch.quote[0] = stretch.quote[n];
 		stretch.end[0] = stretch.separator[n] | stretch.end[n] | stretch.tail[n];
 	}
 }
 
-/* Without separators, quotes or escapes, a word is marked with no regard to the one before. */
+/* Without separators, quotes or escapes, there are only line ends to find. */
 static void
 mark_lines(Text text, Dialect dialect, Marks marks)
 {
-	for (size_t i = 0; i * FX_WORD < text.len; i++) {
-		const char *bytes = text.ptr + i * FX_WORD;
-		Word word = load(bytes);
-		uint64_t lf = equal(word, '\n'), cr = equal(word, '\r');
-		uint64_t crlf = cr_of_crlf(bytes, cr, lf);
-		uint64_t ends = lf | (dialect.cr_is_text ? 0 : cr ^ crlf) |
-		                (dialect.form_feed ? equal(word, '\f') : 0);
+	const size_t nwords = count_words(text.len);
 
-		marks.ends[i] = ends;
-		marks.drops[i] = crlf;
-		marks.escapes[i] = needing_escape(word) & ~(ends | crlf);
-		marks.separators[i] = marks.flaws[i] = 0;
+	for (size_t first = 0; first < nwords; first += STRETCH) {
+		size_t n = fx_min(nwords - first, STRETCH);
+
+		find_line_ends(text.ptr + first * FX_WORD, n, dialect.cr_is_text,
+		    marks.ends + first, marks.drops + first);
+		for (size_t i = first; dialect.form_feed && i < first + n; i++)
+			marks.ends[i] |= equal(load(text.ptr + i * FX_WORD), '\f');
 	}
+	memset(marks.separators, 0, nwords * sizeof *marks.separators);
 }
 
 static void
@@ -260,48 +274,34 @@ scan_mark(Text text, const Dialect *dialect, Marks *marks)
 	if (!dialect->separator.len && !dialect->quote && !dialect->escape && !dialect->loose)
 		mark_lines(text, *dialect, *marks);
 	else if (dialect->separator.len == 1 && dialect->quote && !dialect->escape &&
-	         !dialect->padded && !dialect->loose && !dialect->form_feed && !dialect->cr_is_text)
+	         !dialect->padded && !dialect->loose && !dialect->form_feed)
 		mark_words(text, *dialect, marks, true);
 	else
 		mark_words(text, *dialect, marks, false);
 }
 
 static void
-scan_convert(Buffer *buf, const char *bytes, const Marks *marked, size_t from, size_t to)
+scan_count_lines(
+    const char *bytes, const uint32_t *starts, size_t nrecords, bool cr_is_text, uint32_t *lines)
 {
-	const Marks marks = *marked;
-	uint64_t wanted = ~low_bits(from % FX_WORD);
+	const size_t nwords = count_words(starts[nrecords]);
+	uint64_t breaks[STRETCH], tails[STRETCH];
+	size_t before[STRETCH], count = 0, record = 1;
 
-	for (size_t i = from / FX_WORD, end = (to + FX_WORD - 1) / FX_WORD; i < end;) {
-		size_t stop = fx_min(i + STRETCH, end);
-		char *start = fx_reserve(buf, 4 * FX_WORD * (stop - i)), *out = start;
+	lines[0] = 0;
+	for (size_t first = 0; first < nwords; first += STRETCH) {
+		size_t n = fx_min(nwords - first, STRETCH);
 
-		for (; i < stop; i++, wanted = UINT64_MAX) {
-			Word word = put(put(load(bytes + i * FX_WORD), marks.separators[i], '\t'),
-			    marks.ends[i], '\n');
+		find_line_ends(bytes + first * FX_WORD, n, cr_is_text, breaks, tails);
+		for (size_t i = 0; i < n; count += count_bits(breaks[i++]))
+			before[i] = count;
+		for (; record <= nrecords && starts[record] <= (first + n) * FX_WORD; record++) {
+			size_t i = (starts[record] - 1) / FX_WORD - first;
 
-			if (i + 1 == end)
-				wanted &= low_bits(to - i * FX_WORD);
-			out = squeeze_escaping(
-			    out, word, wanted & ~marks.drops[i], wanted & marks.escapes[i]);
+			lines[record] =
+			    (uint32_t)(before[i] +
+			               count_bits(breaks[i] & bits_before(starts[record])));
 		}
-		buf->len += (size_t)(out - start);
-	}
-}
-
-static void
-scan_count_breaks(Text text, bool cr_is_text, uint64_t *breaks, uint32_t *before)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i * FX_WORD <= text.len; i++) {
-		const char *bytes = text.ptr + i * FX_WORD;
-		uint64_t lf = equal(load(bytes), '\n'),
-		         cr = cr_is_text ? 0 : equal(load(bytes), '\r');
-
-		breaks[i] = lf | (cr ^ cr_of_crlf(bytes, cr, lf));
-		before[i] = (uint32_t)count;
-		count += count_bits(breaks[i]);
 	}
 }
 

@@ -2,148 +2,96 @@
 #ifndef FX_SCAN_LOOPS_H
 #define FX_SCAN_LOOPS_H
 
+#include <stdckdint.h>
+
 #include "stream/stream.h"
 
 #include "stream/scan_word.h"
 
+#include "stream/scan_cells.h"
+#include "stream/scan_convert.h"
 #include "stream/scan_cut.h"
 #include "stream/scan_frame.h"
+#include "stream/scan_utf8.h"
 
-/* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
-FX_INLINE Word
-load_from(Text text, size_t at, uint64_t *valid)
+/* For a mask of no more than two bits. */
+static inline void
+list_two_bits(uint32_t *to, uint64_t mask, uint32_t base)
 {
-	if (text.len - at >= FX_WORD) {
-		*valid = UINT64_MAX;
-		return load(text.ptr + at);
-	}
-	*valid = low_bits(text.len - at);
-	return load_part(text.ptr + at, text.len - at);
-}
-
-typedef struct {
-	uint64_t wrong;
-	uint64_t owed;     /* continuation bytes due at the start of the next word */
-	uint8_t long_lead; /* the last byte of this word, if a character of 3 or 4 bytes runs on */
-} Utf8;
-
-/* The bytes from `low` to `high`, both of them past ASCII. */
-static inline uint64_t
-within(Word word, int low, int high)
-{
-	return less(word, (int8_t)(high + 1)) & ~less(word, (int8_t)low);
-}
-
-/* The bytes that follow `lead`. */
-static inline uint64_t
-after(Word word, uint8_t lead, const Utf8 *state)
-{
-	return equal(word, (char)lead) << 1 | (state->long_lead == lead);
-}
-
-FX_INLINE void
-check_utf8(Word word, const char *bytes, Utf8 *state)
-{
-	uint64_t follower = less(word, (int8_t)0xC0), lead2 = within(word, 0xC2, 0xDF);
-	uint64_t others = less(word, 0) & ~(follower | lead2);
-	uint64_t due = lead2 << 1 | state->owed;
-
-	state->owed = lead2 >> 63;
-	if (RARELY(others | state->long_lead)) {
-		uint64_t lead4 = within(word, 0xF0, 0xF4), lead34 = within(word, 0xE0, 0xF4);
-		uint64_t below_90 = less(word, (int8_t)0x90), below_a0 = less(word, (int8_t)0xA0);
-
-		due |= lead34 << 1 | lead34 << 2 | lead4 << 3;
-		state->owed |= lead34 >> 63 | lead34 >> 62 | lead4 >> 61;
-		/* No overlong form, no surrogate, nothing past U+10FFFF. */
-		state->wrong |= (others & ~lead34) | (after(word, 0xE0, state) & below_a0) |
-		                (after(word, 0xED, state) & ~below_a0) |
-		                (after(word, 0xF0, state) & below_90) |
-		                (after(word, 0xF4, state) & ~below_90);
-		state->long_lead = lead34 >> 63 ? (uint8_t)bytes[63] : 0;
-	}
-	state->wrong |= due ^ follower;
-}
-
-static size_t
-scan_valid_utf8(Text text)
-{
-	Utf8 state = {};
-	uint64_t valid;
-
-	for (size_t at = 0; at < text.len; at += FX_WORD) {
-		Word word = load_from(text, at, &valid);
-
-		if (less(word, 0) | state.owed)
-			check_utf8(word, text.ptr + at, &state);
-		if (state.wrong || (state.owed && text.len - at == FX_WORD))
-			return at;
-	}
-	return text.len;
+	to[0] = base + first_bit(mask | UINT64_C(1) << 63);
+	to[1] = base + 63 - (uint32_t)__builtin_clzll(mask | 1);
 }
 
 static size_t
 scan_offsets(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found)
 {
-	size_t n = 0;
+	uint32_t *to = found;
 
-	for (size_t i = 0; i < nwords;) {
-		size_t end = fx_min(i + 8, nwords);
+	for (const uint64_t *end = masks + nwords; masks < end;) {
+		const uint64_t *stop = end - masks < NLANES ? end : masks + NLANES;
 
-		if (end == i + 8 && equal(load((const char *)(masks + i)), 0) == UINT64_MAX)
-			i = end;
-		for (; i < end; i++) {
-			list_bits(found + n, masks[i], base + (uint32_t)i * FX_WORD);
-			n += count_bits(masks[i]);
+		if (stop == masks + NLANES) {
+			Lanes all = lanes_at(masks), later = all & (all - 1);
+
+			if (!any_lane(all)) {
+				masks = stop;
+				base += NLANES * FX_WORD;
+			} else if (!any_lane(later & (later - 1))) {
+#pragma GCC unroll 8
+				for (int i = 0; i < NLANES; i++, base += FX_WORD) {
+					list_two_bits(to, *masks, base);
+					to += count_bits(*masks++);
+				}
+			}
 		}
+		for (; masks < stop; to += count_bits(*masks++), base += FX_WORD)
+			list_bits(to, *masks, base);
 	}
-	return n;
+	return (size_t)(to - found);
 }
 
-/* Checks the words of a stretch that hold more than ASCII: `wide` has a bit for each. */
+typedef struct {
+	uint32_t *ends;
+	size_t nlines;
+	uint64_t escapes;
+	Wide wide;
+} Indexing;
+
 FX_INLINE void
-check_wide_words(Text text, size_t stretch, uint64_t wide, Utf8 *state)
+index_word(Indexing *state, size_t stretch, size_t i, Word word, uint64_t valid)
 {
-	uint64_t valid;
+	uint64_t lf = equal(word, '\n'), bounds = lf | equal(word, '\t');
 
-	/* A character that runs on into a word that is all ASCII is cut short. */
-	state->wrong |= wide & 1 ? 0 : state->owed;
-	for (uint64_t left = wide; left; left &= left - 1) {
-		unsigned i = first_bit(left);
-		size_t at = stretch + FX_WORD * i;
-
-		check_utf8(load_from(text, at, &valid), text.ptr + at, state);
-		state->wrong |= ~wide >> 1 >> i & 1 ? state->owed : 0;
-	}
+	list_bits(state->ends, bounds, (uint32_t)(stretch + i * FX_WORD + 1));
+	state->ends += count_bits(bounds);
+	state->nlines += count_bits(lf);
+	state->escapes |= maybe_needing_escape(word) & ~bounds & valid;
+	note_wide(&state->wide, i, word);
 }
 
 static Survey
 scan_index(Text lines, uint32_t *ends)
 {
-	Survey survey = {};
-	Utf8 utf8 = {};
-	uint64_t escapes = 0, found[STRETCH];
+	Indexing state = { .ends = ends };
+	bool utf8 = true;
+	uint64_t valid;
 
-	for (size_t stretch = 0; stretch < lines.len; stretch += STRETCH * FX_WORD) {
-		size_t nwords = fx_min((lines.len - stretch + FX_WORD - 1) / FX_WORD, STRETCH);
-		uint64_t wide = 0, valid;
+	for (size_t stretch = 0; lines.len > 0 && stretch <= lines.len;
+	    stretch += STRETCH * FX_WORD) {
+		size_t nfull = fx_min((lines.len - stretch) / FX_WORD, STRETCH);
 
-		for (size_t i = 0; i < nwords; i++) {
-			Word word = load_from(lines, stretch + i * FX_WORD, &valid);
-			uint64_t lf = equal(word, '\n');
+		state.wide.words = 0;
+		for (size_t i = 0; i < nfull; i++)
+			index_word(&state, stretch, i, load(lines.ptr + stretch + i * FX_WORD),
+			    UINT64_MAX);
+		if (nfull < STRETCH) {
+			Word last = load_from(lines, stretch + nfull * FX_WORD, &valid);
 
-			found[i] = lf | equal(word, '\t');
-			survey.nlines += count_bits(lf);
-			escapes |= among(word, '\\', '\r', '\0') & valid;
-			wide |= (uint64_t)(less(word, 0) != 0) << i;
+			index_word(&state, stretch, nfull, last, valid);
 		}
-		survey.nfields +=
-		    scan_offsets(found, nwords, (uint32_t)stretch + 1, ends + survey.nfields);
-		check_wide_words(lines, stretch, wide, &utf8);
+		utf8 &= check_wide(lines, stretch, state.wide.words) == SIZE_MAX;
 	}
-	survey.escaped = escapes != 0;
-	survey.utf8 = !(utf8.wrong | utf8.owed);
-	return survey;
+	return (Survey){ (size_t)(state.ends - ends), state.nlines, state.escapes != 0, utf8 };
 }
 
 FX_INLINE uint64_t
@@ -182,17 +130,6 @@ scan_holds(Text text, ByteSet set)
 }
 
 static void
-scan_replace(char *to, Text text, char old, char replacement)
-{
-	for (size_t at = 0; at < text.len; at += FX_WORD) {
-		uint64_t valid;
-		Word word = load_from(text, at, &valid);
-
-		store(to + at, put(word, equal(word, old), replacement));
-	}
-}
-
-static void
 scan_escape(Buffer *buf, Text value)
 {
 	for (size_t at = 0; at < value.len; at += FX_WORD) {
@@ -208,41 +145,6 @@ scan_escape(Buffer *buf, Text value)
 			buf->len += fx_min(value.len - at, FX_WORD);
 		}
 	}
-}
-
-/* What a word of a field leaves to the next: a code, and the zeros of \x00. */
-typedef struct {
-	uint64_t coded, zeros;
-} Unescaping;
-
-/* Puts each escape's byte in place of its code, and takes the rest of it out of `keep`. */
-FX_INLINE Word
-unescape_word(Word word, uint64_t *keep, Unescaping *state)
-{
-	uint64_t starts = escape_starts(equal(word, '\\'), state->coded);
-	uint64_t codes = starts << 1 | state->coded, nul = equal(word, 'x') & codes;
-	Word plain = put(word, equal(word, 't') & codes, '\t');
-
-	*keep &= ~(starts | nul << 1 | nul << 2 | state->zeros);
-	*state = (Unescaping){ starts >> 63, nul >> 63 | nul >> 62 };
-	plain = put(plain, equal(word, 'n') & codes, '\n');
-	plain = put(plain, equal(word, 'r') & codes, '\r');
-	return put(plain, nul, '\0');
-}
-
-static char *
-scan_unescape(char *to, Text field)
-{
-	Unescaping state = {};
-	uint64_t keep;
-
-	for (size_t at = 0; at < field.len; at += FX_WORD) {
-		Word plain = unescape_word(load_from(field, at, &keep), &keep, &state);
-
-		squeeze(to, plain, keep);
-		to += count_bits(keep);
-	}
-	return to;
 }
 
 /* Whether an escape is \x00, or \N as a whole field. An LF follows somewhere. */
@@ -283,30 +185,9 @@ scan_valid_escapes(Text lines)
 	return lines.len;
 }
 
-static char *
-scan_cell(char *start, Text field, char separator, bool quoted)
-{
-	Unescaping state = {};
-	char *to = start + 1;
-
-	for (size_t at = 0; at < field.len; at += FX_WORD) {
-		uint64_t keep = low_bits(field.len - at);
-		Word plain = unescape_word(load(field.ptr + at), &keep, &state);
-		uint64_t quotes = equal(plain, '"') & keep;
-
-		quoted |= (quotes | (among(plain, separator, '\n', '\r') & keep)) != 0;
-		to = squeeze_prefixing(to, plain, keep, quotes, '"');
-	}
-	if (!quoted)
-		return (char *)memmove(start, start + 1, (size_t)(to - start - 1)) +
-		       (to - start - 1);
-	*start = *to = '"';
-	return to + 1;
-}
-
 #define SCANNER(name) \
-	{ name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_replace, scan_escape, \
-		scan_unescape, scan_valid_escapes, scan_cell, scan_offsets, &cutting, scan_mark, \
-		scan_convert, scan_count_breaks }
+	{ name, scan_index, scan_valid_utf8, scan_find, scan_holds, scan_escape, scan_unescape, \
+		scan_valid_escapes, scan_double_quotes, scan_cells, scan_offsets, &cutting, \
+		scan_mark, scan_count_lines, scan_fits, scan_convert }
 
 #endif

@@ -29,6 +29,49 @@ low_bits(size_t count)
 	return count < FX_WORD ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 
+static inline size_t
+count_words(size_t len)
+{
+	return (len + FX_WORD - 1) / FX_WORD;
+}
+
+/* The bytes before an offset, in the last word that holds any of them. */
+static inline uint64_t
+bits_before(size_t offset)
+{
+	return UINT64_MAX >> -offset % FX_WORD;
+}
+
+/* The low bits of `bits`, each moved to the place of a bit of `mask`. */
+static inline uint64_t
+deposit(uint64_t bits, uint64_t mask)
+{
+#ifdef __BMI2__
+	return _pdep_u64(bits, mask);
+#else
+	uint64_t placed = 0;
+
+	for (; mask && bits; mask &= mask - 1, bits >>= 1)
+		placed |= mask & -mask & -(bits & 1);
+	return placed;
+#endif
+}
+
+/* The opposite, for bits that are all in the mask. */
+static inline uint64_t
+extract(uint64_t placed, uint64_t mask)
+{
+#ifdef __BMI2__
+	return _pext_u64(placed, mask);
+#else
+	uint64_t bits = 0;
+
+	for (; placed; placed &= placed - 1)
+		bits |= UINT64_C(1) << count_bits(mask & low_bits(first_bit(placed)));
+	return bits;
+#endif
+}
+
 /* The masks of several words, side by side. */
 typedef uint64_t Lanes __attribute__((vector_size(LANES_BYTES)));
 
@@ -55,6 +98,19 @@ store_lanes(uint64_t *masks, Lanes lanes)
 #ifndef any_lane
 #define any_lane(lanes) (((lanes)[0] | (lanes)[1]) != 0)
 #endif
+
+#ifndef top_bits
+#define top_bits(lanes) ((lanes)[0] >> 63 | (lanes)[1] >> 63 << 1)
+#endif
+
+/* All bits of each lane whose bit is set. */
+static inline Lanes
+lanes_of(uint64_t bits)
+{
+	static const uint64_t numbers[] = { 0, 1, 2, 3, 4, 5, 6, 7 };
+
+	return -(((Lanes){} + bits) >> lanes_at(numbers) & 1);
+}
 
 /* Each bit becomes the parity of those up to it: set from an opening quote until its closing. */
 static inline Lanes
@@ -84,6 +140,18 @@ load_part(const char *bytes, size_t len)
 	return load(padded);
 }
 #endif
+
+/* The next word of a text. `valid` gets a bit for each byte of it that is in the text. */
+FX_INLINE Word
+load_from(Text text, size_t at, uint64_t *valid)
+{
+	if (text.len - at >= FX_WORD) {
+		*valid = UINT64_MAX;
+		return load(text.ptr + at);
+	}
+	*valid = low_bits(text.len - at);
+	return load_part(text.ptr + at, text.len - at);
+}
 
 #ifndef HAVE_AMONG
 static inline uint64_t
@@ -151,10 +219,11 @@ squeeze_prefixing(char *to, Word word, uint64_t keep, uint64_t flagged, char pre
 		to += count_bits(wanted);
 	}
 #else
-	for (; keep; keep &= keep - 1) {
+	for (uint64_t left = keep | flagged; left; left &= left - 1) {
 		*to = prefix;
-		to += flagged >> first_bit(keep) & 1;
-		*to++ = ((char *)&word)[first_bit(keep)];
+		to += flagged >> first_bit(left) & 1;
+		*to = ((char *)&word)[first_bit(left)];
+		to += keep >> first_bit(left) & 1;
 	}
 #endif
 	return to;
@@ -166,6 +235,11 @@ needing_escape(Word word)
 {
 	return among(word, '\t', '\\', '\0') | equal(word, '\n') | equal(word, '\r');
 }
+
+#ifndef HAVE_MAYBE_NEEDING_ESCAPE
+/* Those and perhaps more, if that is quicker. */
+#define maybe_needing_escape needing_escape
+#endif
 
 /* Stores the kept bytes of a word, those in `escapes` escaped. Returns the end. */
 FX_INLINE char *

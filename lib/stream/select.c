@@ -62,8 +62,32 @@ fx_selects_all(const Selection *selection, size_t ncols)
 	return selection->nspans == 1 && !span->constant && span->from == 0 && span->to == ncols;
 }
 
+Selection
+fx_narrow_selection(const Selection *selection, bool *used)
+{
+	size_t *before = fx_alloc(selection->nuses + 1, sizeof *before);
+	Selection narrow = {};
+
+	for (size_t col = 0; col < selection->nuses; col++) {
+		before[col + 1] = before[col] + (selection->uses[col] > 0);
+		if (selection->uses[col] > 0)
+			used[col] = true;
+	}
+	for (const struct Span *span = selection->spans;
+	    span < selection->spans + selection->nspans; span++)
+		if (span->constant)
+			add_span(&narrow, *span);
+		else
+			for (size_t col = span->from; col < span->to; col++)
+				fx_select_column(&narrow, before[col]);
+	narrow.ncols = selection->ncols;
+	fx_append(&narrow.constants, fx_contents(&selection->constants));
+	free(before);
+	return narrow;
+}
+
 /* With a NULL `keep`, every row. */
-[[gnu::always_inline]] static inline void
+FX_INLINE void
 put_rows(
     Buffer *buf, const Selection *selection, const Batch *batch, const bool *keep, bool constants)
 {
@@ -114,11 +138,34 @@ fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
 	put_selected(buf, selection, batch, batch->keep);
 }
 
+static Text
+span_of(const Selection *selection, const struct Span *span, const Batch *batch, size_t row)
+{
+	return span->constant
+	           ? fx_slice(fx_contents(&selection->constants), span->from, span->to - 1)
+	           : fx_fields(batch, row, span->from, span->to);
+}
+
+static void
+move_selected(Buffer *buf, const Selection *selection, const Batch *batch, size_t row)
+{
+	for (size_t i = 0; i < selection->nspans; i++) {
+		const struct Span *span = &selection->spans[i];
+
+		(span->constant || selection->most_uses > 1 ? fx_append : fx_append_moved)(
+		    buf, span_of(selection, span, batch, row));
+		fx_append_byte(buf, i + 1 < selection->nspans ? '\t' : '\n');
+	}
+}
+
 Batch
 fx_select_batch(const Batch *batch, const Selection *selection, Buffer *space, Index *index)
 {
 	space->len = 0;
-	put_selected(space, selection, batch, nullptr);
+	if (batch->nrows == 1 && fx_rows(batch, 0, 1).len > FX_LONG)
+		move_selected(space, selection, batch, 0);
+	else
+		put_selected(space, selection, batch, nullptr);
 	return fx_batch_like(index, fx_contents(space), selection->ncols, batch);
 }
 
@@ -126,11 +173,7 @@ static void
 write_uncopied(Writer *out, const Selection *selection, const Batch *batch, size_t row)
 {
 	for (size_t i = 0; i < selection->nspans; i++) {
-		const struct Span *span = &selection->spans[i];
-
-		fx_write(out, span->constant ? fx_slice(fx_contents(&selection->constants),
-		                                   span->from, span->to - 1)
-		                             : fx_fields(batch, row, span->from, span->to));
+		fx_write(out, span_of(selection, &selection->spans[i], batch, row));
 		fx_append_byte(&out->buf, i + 1 < selection->nspans ? '\t' : '\n');
 	}
 }

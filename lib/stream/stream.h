@@ -210,6 +210,8 @@ void fx_select_column(Selection *, size_t col);
 void fx_select_constant(Selection *, Text field);
 void fx_free_selection(Selection *);
 bool fx_selects_all(const Selection *, size_t ncols);
+/* The same, for records that have only the columns that it uses. It marks those in `used`. */
+Selection fx_narrow_selection(const Selection *, bool *used);
 void fx_put_selected(Buffer *, const Selection *, const Batch *);   /* a record per kept row */
 void fx_write_selected(Writer *, const Selection *, const Batch *); /* likewise, and drains */
 
@@ -235,7 +237,7 @@ typedef struct {
 Batch fx_batch_of(Index *, Text records, size_t ncols, Reader *);
 /* Likewise, for a record per row of another batch, whose origins and `keep` it takes over. */
 Batch fx_batch_like(Index *, Text records, size_t ncols, const Batch *);
-/* Likewise, for a selection of another batch, made in `space`. */
+/* Likewise, for a selection of another batch, made in `space`. It uses up a record past FX_LONG. */
 Batch fx_select_batch(const Batch *, const Selection *, Buffer *space, Index *);
 void fx_free_index(Index *);
 
@@ -268,8 +270,9 @@ void fx_reject_at(Origin, const char *fmt, ...) FX_PRINTF(2);           /* one i
 void fx_count_accepted(uint64_t);
 void fx_check_accepted(void); /* fx_finish does this; call it before a commit too */
 
-/* A field that is not NULL, and that FX_SLACK follows, as in CSV: quoted if asked, or if need be.
- */
-void fx_append_cell(Buffer *, Text field, char separator, bool quoted);
+/* Values as the cells of CSV. */
+
+bool fx_needs_quotes(Text value, char separator);
+void fx_append_doubling_quotes(Buffer *, Text value);
 
 #endif

@@ -121,7 +121,7 @@ static const char *const awkward[] = { "\t", "\n", "\r", "\r\n", "\\", "", ",", 
 	"|", "||", "é", "\f", "\x01" };
 
 static void
-finds_replaces_and_escapes_bytes(void **)
+finds_and_escapes_bytes(void **)
 {
 	Buffer buf = {}, slow = {}, fast = {};
 	uint32_t found[LONGEST + 2 * FX_WORD];
@@ -134,13 +134,12 @@ finds_replaces_and_escapes_bytes(void **)
 			size_t nfound = scanner->find(text, set, found), n = 0;
 
 			slow.len = fast.len = 0;
-			scanner->replace(fx_reserve(&fast, text.len), text, '\t', ';');
+
 			for (size_t at = 0; at < text.len; at++) {
 				if (memchr(set.any, text.ptr[at], sizeof set.any) ||
 				    (uint8_t)text.ptr[at] < set.below)
 					assert_int_equal(found[n++], at);
-				assert_int_equal(
-				    fast.ptr[at], text.ptr[at] == '\t' ? ';' : text.ptr[at]);
+
 				append_slowly_escaped(&slow, text.ptr[at]);
 			}
 			assert_int_equal(nfound, n);
@@ -165,13 +164,13 @@ unescapes_and_quotes(void **)
 		Text text = random_text(&buf, pieces, 1 + below(FX_COUNT(pieces)), LONGEST);
 
 		field.len = slow.len = 0;
-		fx_append_byte(&slow, '"');
+
 		for (size_t at = 0; at < text.len; at++) {
 			append_slowly_escaped(&field, text.ptr[at]);
 			fx_append(&slow,
 			    text.ptr[at] == '"' ? FX_TEXT("\"\"") : fx_slice(text, at, at + 1));
 		}
-		fx_append_byte(&slow, '"');
+
 		while (next_scanner()) {
 			fast.len = 0;
 
@@ -180,12 +179,73 @@ unescapes_and_quotes(void **)
 			    (Text){ value,
 			        (size_t)(scanner->unescape(value, fx_contents(&field)) - value) },
 			    text);
-			fx_append_cell(&fast, fx_contents(&field), ',', true);
+			fx_append_doubling_quotes(&fast, text);
 			assert_same(fx_contents(&fast), fx_contents(&slow));
 		}
 	}
 	free(buf.ptr);
 	free(field.ptr);
+	free(slow.ptr);
+	free(fast.ptr);
+}
+
+/* Appends a value as a field and as a cell, with neither one's bound. */
+static void
+append_both(Buffer *fields, Buffer *cells, Text value, char separator)
+{
+	bool quoted = false;
+
+	for (size_t at = 0; at < value.len; at++)
+		quoted |=
+		    memchr((char[]){ '"', '\n', '\r', separator }, value.ptr[at], 4) != nullptr;
+	fx_append(cells, (Text){ "\"", quoted });
+	for (size_t at = 0; at < value.len; at++) {
+		append_slowly_escaped(fields, value.ptr[at]);
+		fx_append(cells, (Text){ "\"", value.ptr[at] == '"' });
+		fx_append_byte(cells, value.ptr[at]);
+	}
+	fx_append(cells, (Text){ "\"", quoted });
+}
+
+static void
+spells_fields_as_cells(void **)
+{
+	static const char *const pieces[] = { "\"", ",", "\"\"\"\"\"\"\"\"", "n", "N", "\t", "\n",
+		"\r", "\\", "" };
+	static const char *const eols[] = { "\n", "\r\n", "\r" };
+	Buffer value = {}, fields = {}, slow = {}, fast = {};
+
+	for (size_t round = 0; round < ROUNDS; round++) {
+		Text eol = PICK(eols);
+		Punctuation punctuation = { ",,\tnN\\"[below(6)], eol.ptr[eol.len - 1],
+			eol.len > 1 };
+		size_t npieces = 1 + below(FX_COUNT(pieces)), longest = (size_t)1 << below(9);
+
+		fields.len = slow.len = 0;
+		for (size_t left = 1 + below(200); left-- > 0;) {
+			bool last = left == 0 || below(4) == 0;
+
+			if (npieces > 5 && below(9) == 0)
+				fx_append(&fields, FX_NULL_FIELD);
+			else
+				append_both(&fields, &slow,
+				    random_text(&value, pieces, npieces, longest),
+				    punctuation.separator);
+			fx_append_byte(&fields, last ? '\n' : '\t');
+			fx_append(&slow, last ? eol : (Text){ &punctuation.separator, 1 });
+		}
+		memset(fx_reserve(&fields, 0), "\t\"\\"[below(3)], FX_SLACK);
+		while (next_scanner()) {
+			fast.len = 0;
+			for (size_t at = 0, taken; at < fields.len; at += taken)
+				assert_true(taken = scanner->cells(&fast,
+				                fx_slice(fx_contents(&fields), at, fields.len),
+				                npieces > 5, punctuation));
+			assert_same(fx_contents(&fast), fx_contents(&slow));
+		}
+	}
+	free(value.ptr);
+	free(fields.ptr);
 	free(slow.ptr);
 	free(fast.ptr);
 }
@@ -233,9 +293,9 @@ indexes_every_field(void **)
 			}
 			assert_int_equal(survey.nfields, nfields);
 			assert_int_equal(survey.nlines, nlines);
-			assert_int_equal(survey.escaped, memchr(text.ptr, '\\', text.len) ||
-			                                     memchr(text.ptr, '\r', text.len) ||
-			                                     memchr(text.ptr, '\0', text.len));
+			assert_true(survey.escaped || !(memchr(text.ptr, '\\', text.len) ||
+			                                  memchr(text.ptr, '\r', text.len) ||
+			                                  memchr(text.ptr, '\0', text.len)));
 		}
 	}
 	free(buf.ptr);
@@ -390,17 +450,83 @@ frames_damaged_text_alike_however_it_arrives(void **)
 	free(pieces.ptr);
 }
 
+/* Rows of quoted and bare fields, and their taken columns as stream text. One row may be ragged. */
+static bool
+write_rows(Buffer *csv, Buffer *expected, size_t width, const bool *taken)
+{
+	size_t nrows = 1 + below(20), ragged = below(3 * nrows), longest = (size_t)1 << below(8);
+	Buffer value = {}, field = {};
+
+	csv->len = expected->len = 0;
+	for (size_t row = 0; row < nrows; row++) {
+		for (size_t col = 0; col < width; col++) {
+			field.len = 0;
+			append_both(&field, csv,
+			    random_text(&value, awkward, FX_COUNT(awkward), longest), ',');
+			if (taken[col])
+				fx_put_field(expected, fx_contents(&field));
+			fx_append(csv, (Text){ ",", col + 1 < width || row == ragged });
+		}
+		fx_end_record(expected);
+		fx_append(csv, below(2) ? FX_TEXT("\n") : FX_TEXT("\r\n"));
+	}
+	free(value.ptr);
+	free(field.ptr);
+	return ragged >= nrows;
+}
+
+static void
+combs_columns_out_of_records(void **)
+{
+	Buffer csv = {}, expected = {}, combed = {};
+	Framer framer = fx_framer(nullptr, (Dialect){ FX_TEXT(","), .quote = '"' });
+	bool taken[150];
+
+	for (size_t round = 0; round < ROUNDS; round++) {
+		size_t width = 1 + below(below(4) ? 8 : FX_COUNT(taken));
+
+		for (size_t col = 0; col < width; col++)
+			taken[col] = below(2);
+		taken[below(width)] = true;
+
+		Comb comb = fx_comb(width, taken);
+		bool regular = write_rows(&csv, &expected, width, taken);
+		memset(fx_reserve(&csv, 0), ',', FX_SLACK);
+		while (next_scanner()) {
+			bool fits = fx_frame_text(&framer, fx_contents(&csv), csv.len);
+			size_t cuts[] = { 0, framer.starts[below(framer.nrecords) + 1], csv.len };
+
+			combed.len = 0;
+			for (size_t i = 0; i < 2 && cuts[i] < csv.len; i++)
+				if ((fits &=
+				        scanner->fits(&framer.marks, cuts[i], cuts[i + 1], &comb)))
+					scanner->convert(&combed, csv.ptr, &framer.marks, cuts[i],
+					    cuts[i + 1], &comb);
+			assert_int_equal(fits, regular);
+			if (regular)
+				assert_same(fx_contents(&combed), fx_contents(&expected));
+		}
+		free(comb.teeth);
+	}
+	fx_free_framer(&framer);
+	free(csv.ptr);
+	free(expected.ptr);
+	free(combed.ptr);
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_where_utf8_goes_wrong),
-		cmocka_unit_test(finds_replaces_and_escapes_bytes),
+		cmocka_unit_test(finds_and_escapes_bytes),
 		cmocka_unit_test(unescapes_and_quotes),
+		cmocka_unit_test(spells_fields_as_cells),
 		cmocka_unit_test(finds_the_first_bad_escape),
 		cmocka_unit_test(indexes_every_field),
 		cmocka_unit_test(frames_sound_tables_in_every_dialect),
 		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),
+		cmocka_unit_test(combs_columns_out_of_records),
 	};
 
 	return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,6 +1,6 @@
 /*
- * CSV and its kin. A frame of raw records is converted to stream text whole, and only the rows that
- * the index then finds wrong are looked at one by one.
+ * CSV and its kin. Plain records go straight to the outlet, if there is one. Any other frame is
+ * converted to stream text whole, and the rows that the index finds wrong are looked at one by one.
  */
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -18,6 +18,8 @@ typedef struct {
 	Member member;
 	Raw raw;
 	Heading heading;
+	Screen screen; /* open from the first read, if there are several columns */
+	Scrutiny scrutiny[FX_MOST_WORKERS];
 	Chunks *chunks;
 	bool started;
 	enum { FROM_FRAME, FROM_CHUNK, FROM_BLANKS } batch_from;
@@ -140,12 +142,19 @@ mend(Delimited *in, Flaw flaw)
 
 	for (; nfields > ncols && fx_ends(row, FX_TEXT("\t")); nfields--)
 		row.len--;
-	out->len = 0;
-	for (size_t at = 0, col = 0; at < row.len; at++)
-		if (row.ptr[at] == '\t' && ++col >= ncols)
-			fx_append_escaped(out, in->raw.framer.dialect.separator);
+	for (size_t col = 1;; col++) {
+		const char *tab = memchr(row.ptr, '\t', row.len);
+		size_t len = tab ? (size_t)(tab - row.ptr) : row.len;
+
+		fx_append_moved(out, fx_slice(row, 0, len));
+		if (!tab)
+			break;
+		if (col < ncols)
+			fx_append_byte(out, '\t');
 		else
-			fx_append_byte(out, row.ptr[at]);
+			fx_append_escaped(out, in->raw.framer.dialect.separator);
+		row = fx_slice(row, len + 1, row.len);
+	}
 	fx_append_byte(out, '\t');
 	for (; nfields < ncols; nfields++)
 		fx_put_field(out, FX_NULL_FIELD);
@@ -205,7 +214,6 @@ take_blanks(Delimited *in)
 {
 	size_t count = in->nblanks < FX_BLOCK ? (size_t)in->nblanks : FX_BLOCK;
 
-	in->made.len = 0;
 	memset(fx_reserve(&in->made, count), '\n', count);
 	in->nblanks -= count;
 	in->blank_line += in->batch_from == FROM_BLANKS ? FX_BLOCK : 0;
@@ -246,11 +254,54 @@ reject_stray(const Delimited *in)
 	    fx_stray_reason(framer));
 }
 
+static bool
+convert_plain(Reader *reader, size_t worker, const Raw *raw, Buffer *text)
+{
+	Delimited *in = (Delimited *)reader;
+	const char *why;
+
+	if (!fx_screen_passes(&in->screen, raw, &in->scrutiny[worker]) ||
+	    (!in->noted_quotes && fx_find_odd_quotes(&in->heading, raw, &why) != FX_NONE))
+		return false;
+	fx_comb_records(&in->screen, raw, text);
+	return true;
+}
+
+/* Writes the frame to the outlet, if it is plain. */
+static bool
+pass_frame(Delimited *in)
+{
+	const Screen *screen = &in->screen;
+	const Raw *raw = &in->raw;
+	Writer *out = in->reader.outlet.out;
+	bool unchanged = screen->whole && screen->comb.takes_all;
+
+	if (!out || !screen->heading || in->gap_line ||
+	    (fx_frame_is_long(&raw->framer) && !unchanged) ||
+	    !fx_screen_passes(screen, raw, in->scrutiny))
+		return false;
+	if (unchanged) {
+		for (RecordRun run = {}; fx_raw_next_run(raw, &run);)
+			fx_frame_write(&raw->framer, run.from, run.to, out);
+	} else if (screen->whole) {
+		fx_comb_records(screen, raw, &out->buf);
+		fx_drain(out);
+	} else {
+		fx_comb_records(screen, raw, &in->text);
+
+		Batch taken =
+		    fx_batch_of(&in->index, fx_contents(&in->text), screen->ncols, nullptr);
+		fx_write_selected(out, &screen->rest, &taken);
+	}
+	fx_count_accepted(raw->nchosen);
+	return in->had_record = true;
+}
+
 /* Converts and indexes the frame, unless there is nothing in it to take. */
 static void
 open_frame(Delimited *in)
 {
-	const Framer *framer = &in->raw.framer;
+	Framer *framer = &in->raw.framer;
 	size_t width = in->heading.sniff.width, record;
 	const char *why;
 
@@ -268,39 +319,31 @@ open_frame(Delimited *in)
 		    fx_frame_line(framer, record), why);
 		in->noted_quotes = true;
 	}
-	in->text.len = 0;
+	if (pass_frame(in))
+		return;
+	fx_frame_park(framer);
 	fx_raw_convert(&in->raw, &in->text);
 	fx_index(&in->index, fx_contents(&in->text), width, false);
 }
 
-static bool
-convert_plain(Reader *reader, [[maybe_unused]] size_t worker, const Raw *raw, Buffer *text)
+static void
+start(Delimited *in)
 {
-	Delimited *in = (Delimited *)reader;
-	const Heading *heading = &in->heading;
-	static thread_local Index index;
-	const char *why;
-	size_t row = 0;
+	const Sniff *sniff = &in->heading.sniff;
+	Outlet outlet = in->reader.outlet;
 
-	fx_raw_convert(raw, text);
-	fx_index(&index, fx_contents(text), heading->sniff.width, false);
-
-	Batch batch = fx_take_sound(&index, fx_contents(&heading->header_line), nullptr);
-	return batch.nrows == raw->nchosen &&
-	       fx_next_odd_row(heading, raw, 0, &batch, &row) == FX_PLAIN_ROW &&
-	       (in->noted_quotes || fx_find_odd_quotes(heading, raw, &why) == FX_NONE);
+	in->started = true;
+	if (sniff->width < 2)
+		return;
+	fx_open_screen(&in->screen, &in->heading, outlet.selection);
+	outlet.selection = outlet.selection ? &in->screen.rest : nullptr;
+	in->chunks = fx_chunks(&in->member, &in->raw,
+	    (Conversion){ convert_plain, &in->reader, in->screen.ncols, sniff->longest, outlet });
 }
 
 static bool
 take_chunk(Delimited *in, Batch *batch)
 {
-	const Sniff *sniff = &in->heading.sniff;
-
-	if (!in->started && sniff->width > 1 && sniff->width == sniff->ncols)
-		in->chunks = fx_chunks(&in->member, &in->raw,
-		    (Conversion){ convert_plain, &in->reader, sniff->width, sniff->longest,
-		        in->reader.outlet });
-	in->started = true;
 	if (!in->chunks || in->gap_line || !fx_take_chunk(in->chunks, batch))
 		return false;
 	in->batch_from = FROM_CHUNK;
@@ -314,8 +357,13 @@ read_delimited(Reader *reader, Batch *batch)
 {
 	Delimited *in = (Delimited *)reader;
 
+	if (!in->started)
+		start(in);
 	in->cursor.record = nullptr;
+	fx_empty(&in->made);
+	fx_empty(&in->shaped);
 	while (in->index.line == in->index.nlines) {
+		fx_empty(&in->text);
 		if (take_chunk(in, batch))
 			return true;
 		if (!fx_raw_next(&in->raw))
@@ -338,6 +386,9 @@ close_delimited(Reader *reader)
 		    fx_plural(in->nmended));
 	if (in->chunks)
 		fx_free_chunks(in->chunks);
+	fx_close_screen(&in->screen);
+	for (size_t i = 0; i < FX_MOST_WORKERS; i++)
+		fx_free_scrutiny(&in->scrutiny[i]);
 	fx_raw_close(&in->raw);
 	fx_free_header(&in->heading.header);
 	fx_free_selection(&in->heading.shape);

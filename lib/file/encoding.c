@@ -233,9 +233,8 @@ encode(Encoder *encoder, Text text)
 }
 
 static void
-write_encoded(Sink *sink, Text text)
+encode_piece(Encoder *encoder, Text text)
 {
-	Encoder *encoder = (Encoder *)sink;
 	Buffer joined = encoder->cut;
 
 	encoder->cut = (Buffer){};
@@ -243,9 +242,17 @@ write_encoded(Sink *sink, Text text)
 		fx_append(&joined, text);
 		text = fx_contents(&joined);
 	}
-	if (text.len > 0 && (text = encode(encoder, text)).len > 0)
+	if ((text = encode(encoder, text)).len > 0)
 		fx_append(&encoder->cut, text);
 	free(joined.ptr);
+}
+
+static void
+write_encoded(Sink *sink, Text text)
+{
+	for (size_t at = 0; at < text.len; at += 4 * FX_BLOCK)
+		encode_piece(
+		    (Encoder *)sink, fx_slice(text, at, fx_min(at + 4 * FX_BLOCK, text.len)));
 }
 
 Sink *

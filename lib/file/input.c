@@ -173,7 +173,7 @@ pop(Input *input)
 static int
 drain(Source *source, int scratch)
 {
-	char *block = fx_resize(nullptr, FX_BLOCK, 1);
+	char *block = fx_block();
 
 	for (size_t len; (len = source->read(source, block, FX_BLOCK)) > 0;)
 		if (scratch >= 0)

@@ -151,7 +151,7 @@ rename_numbered(const char *from, const char *folder, const char *name)
 static void
 copy_durably(const Claim *claim, const char *path)
 {
-	char *block = fx_resize(nullptr, FX_BLOCK, 1);
+	char *block = fx_block();
 
 	fx_outputs_durable();
 

@@ -57,7 +57,10 @@ struct Chunks {
 static Text
 read_bytes(const Chunks *chunks, Worker *worker, uint64_t offset, size_t len)
 {
-	char *bytes = fx_reserve(&worker->bytes, len);
+	char *bytes = fx_reserve(&worker->bytes, len + FX_CACHE_LINE);
+
+	bytes += (offset - (uintptr_t)bytes) % FX_CACHE_LINE; /* see fx_block */
+
 	ssize_t got = pread(chunks->member.source->fd, bytes, len, (off_t)offset);
 
 	len = got > 0 ? (size_t)got : 0;

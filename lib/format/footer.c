@@ -53,6 +53,8 @@ read_footless(Source *source, char *to, size_t room)
 
 	size_t len = fx_min(room, in->safe);
 	memcpy(to, fx_window_rest(&in->window).ptr, len);
+	if (in->window.buf.len > FX_LONG)
+		fx_release_pages(fx_slice(fx_window_rest(&in->window), 0, len));
 	in->window.start += len;
 	in->safe -= len;
 	return len;

@@ -8,18 +8,17 @@
 enum {
 	SAMPLE_BYTES = 1 << 20, /* or else the first line, however long */
 	SAMPLE_RECORDS = 16,    /* rows of several cells that settle a dialect */
-	FIRST_REACH = 2048,
-	PATIENCE_MS = 250, /* then a live source is judged by what it has sent */
+	TELLING_BYTES = 256,    /* of each field of a long record */
+	PATIENCE_MS = 250,      /* then a live source is judged by what it has sent */
 };
 
 static const char separators[] = ",;\t|";
 
 typedef struct {
-	Source source;
+	const Framer *framer; /* in whose window it lies */
 	Text text;
 	bool whole;     /* nothing follows it */
 	bool last_word; /* nothing more will be added to it */
-	uint64_t line;
 } Sample;
 
 typedef struct {
@@ -35,17 +34,6 @@ typedef struct {
 	bool unpadded;
 	bool wants_more; /* the sample ran out first */
 } Trial;
-
-static size_t
-read_sample(Source *source, char *to, size_t room)
-{
-	Text *rest = &((Sample *)source)->text;
-	size_t len = fx_min(fx_min(room, rest->len), FIRST_REACH);
-
-	memcpy(to, rest->ptr, len);
-	*rest = fx_slice(*rest, len, rest->len);
-	return len;
-}
 
 /* Whether some separator of the record has no space, quote or line end after it. */
 static bool
@@ -71,12 +59,27 @@ count_bytes(Text text, char byte)
 	return count;
 }
 
+/* The start of each field of a long record, which is all that its shape depends on. */
+static void
+abbreviate(const Framer *framer, Buffer *row)
+{
+	for (size_t start = 0, end; start < framer->starts[1]; start = end + 1) {
+		end = fx_min(fx_frame_separator(framer, 0, start), framer->starts[1] - 1);
+		fx_scanner()->convert(row, framer->bytes, &framer->marks, start,
+		    fx_min(start + TELLING_BYTES, end), nullptr);
+		fx_scanner()->convert(row, framer->bytes, &framer->marks, end, end + 1, nullptr);
+	}
+}
+
 /* Returns false when it has seen enough. */
 static bool
 note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 {
 	row->len = 0;
-	fx_frame_convert(framer, record, record + 1, row);
+	if (fx_frame_is_long(framer))
+		abbreviate(framer, row);
+	else
+		fx_frame_convert(framer, record, record + 1, row);
 
 	RowShape shape = fx_row_shape(fx_contents(row), fx_frame_line(framer, record));
 	Text raw = fx_frame_record(framer, record);
@@ -89,7 +92,7 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 	trial->nwide += shape.filled > 1;
 	if (trial->dialect.padded && shape.filled > 1 && lacks_padding(framer, record))
 		trial->unpadded = true;
-	trial->longest = fx_max(trial->longest, row->len);
+	trial->longest = fx_max(trial->longest, raw.len + 1);
 	trial->rows[trial->nrows++] = shape;
 	return trial->nrows < FX_HEADING_ROWS && trial->nwide <= SAMPLE_RECORDS && !trial->unpadded;
 }
@@ -97,11 +100,11 @@ note_row(Trial *trial, const Framer *framer, size_t record, Buffer *row)
 static void
 read_rows(Trial *trial, Sample sample, Dialect dialect, bool headless)
 {
-	Framer framer = fx_framer(&sample.source, dialect);
+	Framer framer = fx_framer_within(sample.framer, sample.text, dialect);
 	Buffer row = {};
 
 	*trial = (Trial){ .dialect = dialect, .headless = headless, .wants_more = true };
-	framer.line = sample.line;
+
 	while (trial->wants_more && fx_frame(&framer)) {
 		if (framer.stray == FX_QUOTE_NOT_CLOSED && !sample.whole && trial->nrows > 0)
 			break;
@@ -206,7 +209,7 @@ find_separator(Trial *best, Sample sample, Text where, const ReadOptions *option
 	best->wants_more = wants_more;
 	if (rival && (sample.last_word || !wants_more))
 		fx_die("%s:%" PRIu64 ": the separator could be %s or %s; say which with -d",
-		    sample.source.name, best->rows[best->header].line,
+		    sample.framer->window.source->name, best->rows[best->header].line,
 		    fx_show(best->dialect.separator), fx_show((Text){ rival, 1 }));
 }
 
@@ -230,8 +233,7 @@ static Sample
 take_sample(Framer *framer)
 {
 	Text text = fx_window_rest(&framer->window);
-	Sample sample = { { read_sample, framer->window.source->name, -1, false }, text,
-		framer->sealed, framer->sealed, framer->line };
+	Sample sample = { framer, text, framer->sealed, framer->sealed };
 
 	if (text.len > SAMPLE_BYTES) {
 		sample.text.len = fx_max(first_line(text).len + 1, SAMPLE_BYTES);
@@ -243,6 +245,10 @@ take_sample(Framer *framer)
 	const char *lf = memrchr(text.ptr, '\n', sample.text.len), *after = lf ? lf + 1 : text.ptr;
 	const char *cr = memrchr(after, '\r', sample.text.len - (size_t)(after - text.ptr));
 	sample.text.len = (size_t)((cr ? cr + 1 : after) - text.ptr);
+
+	Text rest = fx_slice(text, sample.text.len, text.len);
+	if (cr && (fx_starts(rest, FX_TEXT("\n")) || fx_starts(rest, FX_TEXT("\r\n"))))
+		sample.text.len += *rest.ptr == '\n' ? 1 : 2;
 	return sample;
 }
 

@@ -183,7 +183,7 @@ fx_take_parcels(Parcels *all, bool lock, bool listed)
 	}
 	sift(all, describe_parcel, lock && listed);
 	all->downloads = fx_downloads_begin(all->remote, all->count);
-	all->block = fx_resize(nullptr, FX_BLOCK + FX_SLACK, 1);
+	all->block = fx_block();
 }
 
 /* Returns the number of bytes. It stops a little past `most`, since the file may be endless. */

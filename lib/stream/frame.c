@@ -19,6 +19,18 @@ fx_framer(Source *source, Dialect dialect)
 		.reach = SIZE_MAX };
 }
 
+Framer
+fx_framer_within(const Framer *owner, Text lines, Dialect dialect)
+{
+	return (Framer){ .dialect = dialect,
+		.window = { owner->window.source, { (char *)lines.ptr, lines.len, 0 } },
+		.line = owner->line,
+		.reach = 4 * SHORT_REACH,
+		.begun = true,
+		.sealed = true,
+		.borrowed = true };
+}
+
 static void
 unpark(Framer *framer)
 {
@@ -31,7 +43,8 @@ void
 fx_free_framer(Framer *framer)
 {
 	unpark(framer);
-	free(framer->window.buf.ptr);
+	if (!framer->borrowed)
+		free(framer->window.buf.ptr);
 	free(framer->starts);
 	free(framer->lines);
 	free(framer->marks.ends);
@@ -136,8 +149,12 @@ mark(Framer *framer, size_t len, const Dialect *dialect)
 	if (len % FX_WORD)
 		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
 	framer->nrecords = fx_scanner()->offsets(masks, nwords, 1, framer->starts + 1);
+}
 
-	/* An LF may be about to follow a CR, or two. */
+/* An LF may be about to follow a CR, or two. */
+static void
+withdraw_last_crs(Framer *framer, size_t len)
+{
 	for (size_t end = len; end + 2 > len && end > 0 && framer->bytes[end - 1] == '\r'; end--)
 		framer->nrecords -= framer->starts[framer->nrecords] == end;
 }
@@ -188,6 +205,8 @@ mark_sound(Framer *framer, size_t len, bool last)
 	framer->stray = FX_NO_STRAY;
 	for (;;) {
 		mark(framer, len, &dialect);
+		if (!last)
+			withdraw_last_crs(framer, len);
 		if (nhidden > 0)
 			framer->nrecords = fx_min(framer->nrecords, 1);
 
@@ -244,7 +263,7 @@ fx_frame_drop(Framer *framer)
 {
 	if (framer->nrecords == 0)
 		return;
-	if (fx_frame_is_long(framer)) {
+	if (fx_frame_is_long(framer) && !framer->borrowed) {
 		fx_release_pages(fx_slice(fx_window_rest(&framer->window), 0, framer->starts[1]));
 		fx_release_pages(
 		    (Text){ (char *)framer->marks.ends, framer->marks_cap * sizeof(uint64_t) });
@@ -324,6 +343,16 @@ holds_line_end(const Framer *framer, Text text)
 	       (framer->dialect.form_feed && memchr(text.ptr, '\f', text.len));
 }
 
+/* Until its last word, its `ends` are all zeros, which need no memory. */
+static void
+isolate_long_record(Framer *framer)
+{
+	size_t nwords = (framer->starts[1] - 1) / FX_WORD;
+
+	framer->nrecords = 1;
+	fx_release_pages((Text){ (char *)framer->marks.ends, nwords * sizeof(uint64_t) });
+}
+
 bool
 fx_frame(Framer *framer)
 {
@@ -340,7 +369,7 @@ fx_frame(Framer *framer)
 			count_lines(framer);
 			check_lengths(framer, len);
 			if (fx_frame_is_long(framer))
-				framer->nrecords = 1;
+				isolate_long_record(framer);
 			framer->window.by_line = framer->nrecords > 0;
 			if (framer->nrecords > 0)
 				return true;

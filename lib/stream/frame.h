@@ -36,9 +36,12 @@ typedef struct {
 	size_t parked; /* the size of the mapping that `bytes` is, or 0 */
 	size_t reach;  /* the most bytes to look at; small just after a stray quote */
 	bool begun, sealed;
+	bool borrowed; /* the text is another's */
 } Framer;
 
 Framer fx_framer(Source *, Dialect);
+/* Of whole lines that lie in another framer's window. It makes no copy, and starts with a few. */
+Framer fx_framer_within(const Framer *, Text lines, Dialect);
 void fx_free_framer(Framer *);
 
 /* Moves past the frame's records to the next ones, of which there is at least one; else false. */

@@ -9,6 +9,15 @@
 /* Bytes moved at a time: few system calls, and still within the processor's cache. */
 enum { FX_BLOCK = 128 << 10 };
 
+enum { FX_CACHE_LINE = 64 };
+
+/*
+ * Room for FX_BLOCK bytes and FX_SLACK, on a cache line. Some processors copy five times slower to
+ * a place that is less than 32 bytes further into its page than the source is, which is where
+ * malloc would put it.
+ */
+char *fx_block(void);
+
 typedef struct Source Source;
 struct Source {
 	size_t (*read)(Source *, char *to, size_t room); /* returns 0 only at the end */

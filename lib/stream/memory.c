@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "stream/command.h"
-#include "stream/memory.h"
+#include "stream/io.h"
 
 enum { FIRST_CHUNK = 4 << 10, LARGEST_CHUNK = 1 << 20, MOVED_BYTES = 512 << 10 };
 
@@ -33,6 +33,12 @@ void *
 fx_resize(void *memory, size_t count, size_t size)
 {
 	return checked(reallocarray(memory, fx_max(count, 1), size));
+}
+
+char *
+fx_block(void)
+{
+	return checked(aligned_alloc(FX_CACHE_LINE, FX_BLOCK + FX_SLACK));
 }
 
 void *

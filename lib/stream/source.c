@@ -9,7 +9,7 @@
 
 enum {
 	PIPE_BYTES = 1 << 20,
-	LARGEST_READ = 4 << 20,
+	LARGEST_READ = 2 << 20,
 	PATIENCE_MS = 10, /* for more of a long record, before what has come is looked at again */
 };
 
@@ -51,6 +51,19 @@ fx_source(int fd, const char *name)
 	return (Source){ read_descriptor, name, fd, !S_ISREG(st.st_mode) };
 }
 
+/* What is left moves to the first cache line of the buffer: see fx_block. */
+static void
+drop_used(Window *window)
+{
+	Text rest = fx_window_rest(window);
+	size_t start = fx_min(-(uintptr_t)window->buf.ptr % FX_CACHE_LINE, window->start);
+
+	if (start < window->start)
+		memmove(window->buf.ptr + start, rest.ptr, rest.len);
+	window->start = start;
+	window->buf.len = start + rest.len;
+}
+
 /*
  * The caller looks through the whole window after each call. So that a long record does not cost
  * its square, the window grows in proportion, unless a record has ended or the source is quiet.
@@ -67,18 +80,17 @@ fx_window_fill(Window *window)
 
 	fx_note_reading();
 	if (window->start > 0)
-		memmove(buf->ptr, buf->ptr + window->start, held);
-	buf->len = held;
-	window->start = 0;
+		drop_used(window);
 	while (!window->ended) {
 		char *to = fx_reserve(buf, FX_BLOCK);
 		size_t got = source->read(source, to, FX_BLOCK);
 
 		buf->len += got;
 		window->ended = got == 0;
-		if (buf->len >= enough || (window->by_line && memchr(to, '\n', got)) ||
+		if (buf->len - window->start >= enough ||
+		    (window->by_line && memchr(to, '\n', got)) ||
 		    !fx_source_ready(source, PATIENCE_MS))
 			break;
 	}
-	return buf->len > held;
+	return buf->len - window->start > held;
 }

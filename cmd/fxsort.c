@@ -27,8 +27,12 @@ static void
 write_records(Sorter *sorter, Writer *out)
 {
 	for (Item item; fx_sorter_next(sorter, &item); fx_drain(out)) {
-		fx_put_fields(&out->buf, fx_slice(item.data, 0, item.data.len - 1));
-		fx_end_record(&out->buf);
+		if (item.data.len > FX_BLOCK) {
+			fx_write(out, item.data);
+		} else {
+			fx_copy(fx_reserve(&out->buf, item.data.len), item.data.ptr, item.data.len);
+			out->buf.len += item.data.len;
+		}
 	}
 }
 

@@ -142,8 +142,7 @@ add_total(const Aggregate *call, Total *total, Total more)
 static void
 replace(Aggregates *all, Held *held, Text value)
 {
-	held->len = 0;
-	fx_held_append(&all->store, held, value);
+	memcpy(fx_held_renew(&all->store, held, value.len), value.ptr, value.len);
 }
 
 /* Only the lead of the chosen value's key is kept; where that ties, the key is made again. */

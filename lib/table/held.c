@@ -15,5 +15,7 @@ fx_held_enlarge(Region *store, Held *held, size_t extra)
 		fx_die("one group holds more than the limit of 2 GiB");
 	fx_region_add(store, cap);
 	memcpy(store->ptr + offset, store->ptr + held->offset, held->len);
+	if (held->cap > FX_LARGE_GAP)
+		fx_region_release(store, held->offset, held->cap);
 	*held = (Held){ offset, held->len, (uint32_t)cap };
 }

@@ -10,6 +10,8 @@ typedef struct {
 	uint32_t len, cap;
 } Held;
 
+enum { FX_LARGE_GAP = 256 << 10 }; /* is worth giving back to the system */
+
 void fx_held_enlarge(Region *store, Held *, size_t extra);
 
 /* It may move when anything in the store grows. FX_SLACK follows it. */
@@ -27,6 +29,16 @@ fx_held_add(Region *store, Held *held, size_t len)
 		fx_held_enlarge(store, held, len);
 	held->len += (uint32_t)len;
 	return store->ptr + held->offset + held->len - len;
+}
+
+/* Makes it `len` bytes, for the caller to fill. */
+static inline void *
+fx_held_renew(Region *store, Held *held, size_t len)
+{
+	if (held->len > len + FX_LARGE_GAP)
+		fx_region_release(store, held->offset + len, held->len - len);
+	held->len = 0;
+	return fx_held_add(store, held, len);
 }
 
 static inline void

@@ -87,12 +87,13 @@ static size_t
 load_leads(const Work *work, Ref *refs, size_t count, size_t depth)
 {
 	Text common = key_from(work, refs[0], depth);
+	size_t likely_place = fx_min((size_t)(common.ptr - work->items) - refs[0].offset, FX_BLOCK);
 
 	common.len = fx_min(common.len, LONGEST_SKIP);
 	for (size_t i = 0; i < count; i++) {
 		if (i + AHEAD < count) {
 			__builtin_prefetch(work->items + refs[i + AHEAD].offset);
-			__builtin_prefetch(work->items + refs[i + AHEAD].offset + depth + 16);
+			__builtin_prefetch(work->items + refs[i + AHEAD].offset + likely_place + 7);
 		}
 
 		Text key = key_from(work, refs[i], depth);

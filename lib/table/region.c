@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "stream/command.h"
 #include "table/region.h"
@@ -39,4 +40,14 @@ fx_empty_region(Region *region)
 	else if (region->len > 0)
 		memset(region->ptr, 0, region->len);
 	region->len = 0;
+}
+
+void
+fx_region_release(Region *region, size_t offset, size_t len)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	size_t start = fx_round_up(offset, page), end = (offset + len) / page * page;
+
+	if (start < end)
+		madvise(region->ptr + start, end - start, MADV_DONTNEED);
 }

@@ -18,6 +18,8 @@ void fx_region_enlarge(Region *, size_t extra); /* may move it */
 void fx_free_region(Region *);                  /* leaves it empty, and fit to use again */
 void fx_empty_region(Region *); /* the same, but quick to do often: it keeps a small one */
 
+void fx_region_release(Region *, size_t offset, size_t len); /* bytes that are of no more use */
+
 static inline void
 fx_region_reserve(Region *region, size_t extra)
 {
@@ -34,12 +36,13 @@ fx_region_add(Region *region, size_t len)
 	return region->ptr + region->len - len;
 }
 
-/* Starts to load some lines of the cache, for use a little later. */
-[[gnu::always_inline]] static inline void
-fx_prefetch(const void *start, size_t nlines)
+/* Starts to load `len` bytes into the cache, for use a little later. */
+FX_INLINE void
+fx_prefetch(const void *start, size_t len)
 {
-	for (size_t line = 0; line < nlines; line++)
-		__builtin_prefetch((const char *)start + 64 * line);
+	for (size_t at = 0; at < len; at += 64)
+		__builtin_prefetch((const char *)start + at);
+	__builtin_prefetch((const char *)start + len);
 }
 
 static inline size_t

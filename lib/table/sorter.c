@@ -4,7 +4,7 @@
 #include "table/packed.h"
 #include "table/region.h"
 
-enum { AHEAD = 16, SMALLEST_BLOCK = 1024, BLOCKS_IN_BUDGET = 512 };
+enum { AHEAD = 32, LONGEST_FETCH = 256, SMALLEST_BLOCK = 1024, BLOCKS_IN_BUDGET = 512 };
 
 typedef struct {
 	Spill spill;
@@ -17,6 +17,7 @@ struct Sorter {
 	Region items, refs, spare;
 	size_t items_used, refs_used; /* by earlier runs, and kept for the next */
 	size_t next;                  /* the ref to hand out */
+	size_t reach;                 /* of a typical item, and a little more */
 	size_t largest;               /* packed item */
 	bool reading;
 	Runs runs;
@@ -67,13 +68,16 @@ fx_sorter(size_t budget)
 static void
 sort_held(Sorter *sorter)
 {
+	size_t count = sorter->refs.len / sizeof(Ref);
+
 	sorter->spare.len = 0;
 	fx_sort_refs((Ref *)sorter->refs.ptr, fx_region_add(&sorter->spare, sorter->refs.len),
-	    sorter->refs.len / sizeof(Ref), sorter->items.ptr);
+	    count, sorter->items.ptr);
 	sorter->next = 0;
+	sorter->reach = fx_min(sorter->items.len / fx_max(count, 1) + 32, LONGEST_FETCH);
 }
 
-static inline bool
+FX_INLINE bool
 next_held(Sorter *sorter, Item *item)
 {
 	const Ref *refs = (const Ref *)sorter->refs.ptr;
@@ -82,7 +86,7 @@ next_held(Sorter *sorter, Item *item)
 	if (next == count)
 		return false;
 	if (next + AHEAD < count)
-		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, 4);
+		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, sorter->reach);
 	*item = fx_unpack(sorter->items.ptr + refs[sorter->next++].offset);
 	return true;
 }

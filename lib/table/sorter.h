@@ -8,6 +8,7 @@
 
 typedef struct Sorter Sorter;
 
+/* A key may lie within its data, and is then not held twice. */
 typedef struct {
 	Text key, data; /* FX_SLACK follows each, both going in and coming out */
 } Item;

@@ -311,9 +311,7 @@ guess_values(const Table table, const Lookup lookup, size_t from, size_t to)
 			bucket = next_bucket(&table, bucket);
 
 		char *value = fx_table_value(&table, link - (link != 0));
-		__builtin_prefetch(value);
-		__builtin_prefetch(value + reach / 2);
-		__builtin_prefetch(value + reach);
+		fx_prefetch(value, reach);
 		lookup.values[i] = link ? value : nullptr;
 	}
 }

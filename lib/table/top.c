@@ -14,7 +14,7 @@ enum { AHEAD = 8 };
 typedef struct {
 	uint64_t lead;
 	uint64_t arrival; /* from 1; 0 while the place is free */
-	Held item;        /* the record with its LF, and then the key */
+	Held item;        /* the record with its LF, and then the key, cut to FX_SURE_KEY */
 	size_t record_len;
 } Candidate;
 
@@ -26,6 +26,7 @@ typedef struct {
 struct Top {
 	Columns columns;
 	Keys *keys;
+	size_t ncols;
 	uint64_t places, narrived;
 	Table groups;
 	Region items, heaps;
@@ -42,6 +43,7 @@ fx_top(Columns groups, Keys *keys, uint64_t places)
 	Top *top = fx_alloc(1, sizeof *top);
 
 	*top = (Top){ .columns = groups, .keys = keys, .places = places };
+	keys->abridged = true;
 	top->groups.value_size = places > 1 ? sizeof(Group) : offsetof(Group, others);
 	return top;
 }
@@ -75,17 +77,21 @@ key_of(const Top *top, const Candidate *candidate)
 }
 
 static inline int
-compare_to(const Top *top, uint64_t lead, Text key, const Candidate *other)
+compare_to(const Top *top, uint64_t lead, Item item, const Candidate *other)
 {
 	if (lead != other->lead)
 		return lead < other->lead ? -1 : 1;
-	return fx_lead_is_partial(lead) ? fx_compare_bytes(key, key_of(top, other)) : 0;
+
+	int order = fx_lead_is_partial(lead) ? fx_compare_bytes(item.key, key_of(top, other)) : 0;
+	return order == 0 && item.key.len == FX_SURE_KEY
+	           ? fx_compare_records(top->keys, item.data, record_of(top, other))
+	           : order;
 }
 
 static bool
 is_worse(const Top *top, const Candidate *a, const Candidate *b)
 {
-	int order = compare_to(top, a->lead, key_of(top, a), b);
+	int order = compare_to(top, a->lead, (Item){ key_of(top, a), record_of(top, a) }, b);
 
 	return order != 0 ? order > 0 : a->arrival > b->arrival;
 }
@@ -121,17 +127,17 @@ sift_down(const Top *top, Group *group, size_t size)
 }
 
 static void
-fill(Top *top, Candidate *candidate, Text key, Text record)
+fill(Top *top, Candidate *candidate, Item item)
 {
-	*candidate = (Candidate){ fx_lead(key), ++top->narrived, candidate->item, record.len };
-	candidate->item.len = 0;
+	*candidate =
+	    (Candidate){ fx_lead(item.key), ++top->narrived, candidate->item, item.data.len };
 
-	char *to = fx_held_add(&top->items, &candidate->item, record.len + key.len);
-	memcpy(mempcpy(to, record.ptr, record.len), key.ptr, key.len);
+	char *to = fx_held_renew(&top->items, &candidate->item, item.data.len + item.key.len);
+	memcpy(mempcpy(to, item.data.ptr, item.data.len), item.key.ptr, item.key.len);
 }
 
 static inline void
-offer(Top *top, Group *group, Text key, Text record)
+offer(Top *top, Group *group, Item item)
 {
 	size_t size = heap_size(top, group);
 
@@ -139,10 +145,10 @@ offer(Top *top, Group *group, Text key, Text record)
 		if (size > 0)
 			*(Candidate *)fx_held_add(&top->heaps, &group->others, sizeof(Candidate)) =
 			    (Candidate){};
-		fill(top, heap_at(top, group, size), key, record);
+		fill(top, heap_at(top, group, size), item);
 		sift_up(top, group, size);
-	} else if (compare_to(top, fx_lead(key), key, &group->worst) < 0) {
-		fill(top, &group->worst, key, record);
+	} else if (compare_to(top, fx_lead(item.key), item, &group->worst) < 0) {
+		fill(top, &group->worst, item);
 		sift_down(top, group, size);
 	}
 }
@@ -166,20 +172,37 @@ forget_groups(Top *top)
 	fx_free_region(&top->heaps);
 }
 
+static Text
+whole_key_of(Top *top, const Candidate *candidate, Index *index)
+{
+	if (key_of(top, candidate).len < FX_SURE_KEY)
+		return key_of(top, candidate);
+
+	Batch one = fx_batch_of(index, record_of(top, candidate), top->ncols, nullptr);
+	top->keys->abridged = false;
+
+	Text key = *fx_encode_rows(top->keys, &one);
+	top->keys->abridged = true;
+	return key;
+}
+
 /* A piece without a key comes before the others of its group, and tells where that was seen. */
 static void
 spill_groups(Top *top)
 {
+	Index index = {};
+
 	for (Group *group = nullptr; (group = fx_table_next(&top->groups, group));) {
 		Piece piece = { fx_table_key(&top->groups, group), .place = top->nspilled++ };
 
 		fx_overflow_put(&top->overflow, piece);
 		for (size_t i = 0, size = sort_heap(top, group); i < size; i++) {
-			piece.rank = key_of(top, heap_at(top, group, i));
+			piece.rank = whole_key_of(top, heap_at(top, group, i), &index);
 			piece.data = record_of(top, heap_at(top, group, i));
 			fx_overflow_put(&top->overflow, piece);
 		}
 	}
+	fx_free_index(&index);
 	forget_groups(top);
 }
 
@@ -202,13 +225,14 @@ find_contenders(Top *top, const Text *keys, size_t nrows)
 	return count;
 }
 
-[[gnu::always_inline]] static inline void
+FX_INLINE void
 fetch_worst(const Top *top, const Group *group)
 {
 	if (group->worst.arrival > 0)
-		fx_prefetch(top->items.ptr + group->worst.item.offset, 3);
+		fx_prefetch(
+		    top->items.ptr + group->worst.item.offset, fx_min(group->worst.item.len, 128));
 	if (heap_size(top, group) > 1)
-		fx_prefetch(top->heaps.ptr + group->others.offset, 2);
+		fx_prefetch(top->heaps.ptr + group->others.offset, 64);
 }
 
 void
@@ -216,6 +240,7 @@ fx_top_offer(Top *top, const Batch *batch)
 {
 	if (fx_must_overflow(fx_table_size(&top->groups) + top->items.len + top->heaps.len))
 		spill_groups(top);
+	top->ncols = batch->ncols;
 	fx_lookup_rows(&top->lookup, batch, top->columns);
 	fx_table_add_all(&top->groups, &top->lookup);
 
@@ -227,7 +252,9 @@ fx_top_offer(Top *top, const Batch *batch)
 
 		if (i + AHEAD < ncontenders)
 			fetch_worst(top, top->lookup.values[top->contenders[i + AHEAD]]);
-		offer(top, top->lookup.values[row], keys[row], fx_rows(batch, row, row + 1));
+		offer(top, top->lookup.values[row],
+		    (Item){ { keys[row].ptr, fx_min(keys[row].len, FX_SURE_KEY) },
+		        fx_rows(batch, row, row + 1) });
 	}
 }
 

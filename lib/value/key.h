@@ -52,6 +52,7 @@ void fx_free_key(Key *);
 typedef struct {
 	Key *at;
 	size_t count;
+	bool abridged; /* only the first FX_SURE_KEY bytes of a row's encoding need be right */
 
 	Text *rows;
 	size_t rows_cap;
@@ -61,10 +62,27 @@ typedef struct {
 /* From a command's arguments, which must last. A bad one is an error. */
 Keys fx_keys(Header, char *const *arguments, size_t count);
 
-/* All the keys of each row, until the next call. FX_SLACK follows each. A bad value is fatal. */
+enum { FX_SURE_KEY = FX_BLOCK / 8 };
+
+/*
+ * Text that orders each row by all its keys, until the next call; it may lie in the batch. FX_SLACK
+ * follows each. A bad value is fatal.
+ */
 const Text *fx_encode_rows(Keys *, const Batch *);
 
+/* A field's value; or, of long text, a start that is longer than FX_SURE_KEY. */
+Text fx_abridged_value(const Key *, Text field, Arena *);
+
+/* The same order, for records that were encoded before. It makes no copy of a long text. */
+int fx_compare_records(Keys *, Text a, Text b);
+
 void fx_free_keys(Keys *);
+
+static inline bool
+fx_is_text_key(const Key *key)
+{
+	return key->type == FX_KEY_TEXT || key->found == FX_KEY_TEXT;
+}
 
 static inline int
 fx_compare_bytes(Text a, Text b)

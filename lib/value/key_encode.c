@@ -326,25 +326,41 @@ fx_encode_key(Key *key, Text value, Buffer *buf)
 }
 
 const Text *
-fx_encode_rows(Keys *keys, const Batch *batch)
+fx_encode_rows(Keys *keys, const Batch *rows)
 {
+	const Batch batch = *rows;
 	Key *first = keys->at, *last = first + keys->count - 1;
-	size_t room = 0;
+	bool alone = first == last && !first->descending; /* text is then its own encoding */
+	size_t longest = alone || keys->abridged ? FX_BLOCK : SIZE_MAX, room = 0;
 
 	for (const Key *key = first; key <= last; key++)
-		for (size_t row = 0; row < batch->nrows; row++)
-			room += fx_field(batch, row, key->col).len + OVERHEAD;
-	keys->rows = fx_grow(keys->rows, &keys->rows_cap, batch->nrows, sizeof *keys->rows);
+		for (size_t row = 0; row < batch.nrows; row++)
+			room += fx_field(&batch, row, key->col).len + OVERHEAD;
 
+	Text *encodings = keys->rows =
+	    fx_grow(keys->rows, &keys->rows_cap, batch.nrows, sizeof *keys->rows);
 	char *to = fx_reserve(&keys->encoded, room);
-	for (size_t row = 0; row < batch->nrows; row++) {
-		const char *start = to;
 
-		for (Key *key = first; key <= last; key++)
-			if (!(to = encode(to, key, fx_value(batch, row, key->col))))
-				fx_die_at(fx_origin(batch, row), "%s", key->message);
-		/* A final 0 settles no order, since nothing follows it. */
-		keys->rows[row] = (Text){ start, (size_t)(to - start) - (to[-1] == 0) };
+	for (size_t row = 0; row < batch.nrows; row++) {
+		const char *start = to;
+		Text value = {};
+
+		for (Key *key = first; key <= last; key++) {
+			Text field = fx_field(&batch, row, key->col);
+
+			value = field.len > longest ? fx_abridged_value(key, field, batch.scratch)
+			        : batch.escaped     ? fx_unescape(field, batch.scratch)
+			                            : field;
+			if (!(to = encode(to, key, value)))
+				fx_die_at(fx_origin(rows, row), "%s", key->message);
+		}
+		if (!alone || !fx_is_text_key(first) || *start == FX_BLANK_KEY)
+			/* A final 0 settles no order, since nothing follows it. */
+			encodings[row] = (Text){ start, (size_t)(to - start) - (to[-1] == 0) };
+		else if (value.len > FX_SURE_KEY && !keys->abridged)
+			encodings[row] = fx_value(rows, row, first->col);
+		else
+			encodings[row] = value;
 	}
-	return keys->rows;
+	return encodings;
 }

@@ -1,0 +1,64 @@
+#!/usr/bin/env bats
+# Keys and records of many kilobytes in the commands that order them.
+
+load common
+
+# repeat COUNT TEXT
+repeat() {
+	yes "$2" | head -n "$1" | tr -d '\n'
+}
+
+# alike COUNT TEXT: keys that start with COUNT times TEXT. Their order is 3 5 2 4 1, then the blank.
+alike() {
+	local start
+	start=$(repeat "$1" "$2")
+	printf 'id\tk\tn\n1\t%sb\t1\n2\t%s \t7\n3\t%s\t1\n4\t%s \t8\n5\t%s\\n\t1\n6\t\t1\n' \
+		"$start" "$start" "$start" "$start" "$start"
+}
+
+# gives COMMAND IDS: on in.fx, in memory and when it spills.
+gives() {
+	for budget in 1G 1K; do
+		succeeds "$1 -S $budget <in.fx | cut -f1 | paste -sd ' '" "id $2\n"
+	done
+}
+
+@test "keys that differ only after a long start are ordered by their ends" {
+	for start in '10 ab' '8191 ab' '8192 ab' '150000 ab' '40000 a\\\t\x00é' '300000 x'; do
+		alike "${start% *}" "${start#* }" >in.fx
+		gives 'fxsort k' '3 5 2 4 1 6'
+		gives 'fxsort k:desc' '1 2 4 5 3 6'
+		gives 'fxsort k:text n:desc' '3 5 4 2 1 6'
+		gives 'fxmax --top 9 k' '1 2 4 5 3'
+		gives 'fxmax --top 9 --min k' '3 5 2 4 1'
+		gives 'fxmax --top 3 k n' '1 4 2'
+		gives 'fxmax --top 9 n k' '4 2 1 5 3 6'
+		fxsort k <in.fx | fxsort id | cmp - in.fx
+	done
+}
+
+@test "a long key is a number only if all of it is" {
+	digits=$(repeat 200000 7)
+	printf 'id\tk\n1\t%s1\n2\t9\n3\t%s2\n' "$digits" "$digits" >in.fx
+	gives 'fxsort k' '2 1 3'
+	gives 'fxmax k' '3'
+	printf 'id\tk\n1\t%sx\n2\t9z\n3\t%sy\n' "$digits" "$digits" >in.fx
+	gives 'fxsort k' '1 3 2'
+	gives 'fxmax --top 3 k' '2 3 1'
+}
+
+# bats test_tags=plain
+@test "fxmax holds the record in hand and those that are winning, and no copy of a long key" {
+	{
+		printf 'id\tk\n'
+		for count in 2500000 3600000 5000000; do
+			printf '%s\t%s\n' $count "$(repeat $count 'a\n"<é \\\t')"
+		done
+	} >in.fx
+	for key in id k 'k id'; do
+		# shellcheck disable=SC2086
+		command time -f %M -o peak fxmax $key <in.fx | cut -f1 >ids
+		succeeds 'cat ids' 'id\n5000000\n'
+		(($(<peak) <= (32 + 2 * 57) * 1024))
+	done
+}

@@ -214,8 +214,10 @@ next_rows(Evaluation *evaluation, size_t *row, uint32_t at[FX_VECTOR])
 	size_t next = *row, nrows = evaluation->nrows, count = fx_min(nrows - next, FX_VECTOR);
 
 	if (!memchr(keep + next, false, count)) {
-		for (uint32_t i = 0; i < FX_VECTOR; i++)
-			at[i] = (uint32_t)next + i;
+		/* In rounds that become vectors; a layout often asks about one row alone. */
+		for (uint32_t round = 0; round < count; round += 16)
+			for (uint32_t i = 0; i < 16; i++)
+				at[(size_t)round + i] = (uint32_t)next + round + i;
 		next += count;
 	} else {
 		for (count = 0; next < nrows && count < FX_VECTOR; next++) {

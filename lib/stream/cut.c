@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "stream/cut.h"
 
 /* For a width of less than a word. */
@@ -39,11 +37,4 @@ fx_cutter(Range *ranges, size_t nranges, size_t length)
 		bundle->nranges++;
 	}
 	return cutter;
-}
-
-void
-fx_free_cutter(Cutter *cutter)
-{
-	free(cutter->ranges);
-	free(cutter->bundles);
 }

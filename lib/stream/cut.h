@@ -4,11 +4,7 @@
 
 #include "stream/scan.h"
 
-/* A bit for each byte of a block of lines. */
-typedef struct {
-	uint64_t *inked;   /* anything but a space */
-	uint64_t *unusual; /* wide or odd, and no part of a line end */
-} Classes;
+enum { FX_FENCED_WORDS = 4 };
 
 typedef struct {
 	bool wide; /* some byte is past ASCII */
@@ -36,9 +32,14 @@ typedef struct {
 	size_t length; /* of every line, or 0 */
 } Cutter;
 
-/* Takes over the ranges, of which only `from` and `to` need be set. */
+/* A bit for each early position at which text is not expected. */
+typedef struct {
+	uint64_t edges[FX_FENCED_WORDS];   /* that runs on from the position before */
+	uint64_t gutters[FX_FENCED_WORDS]; /* at all */
+} Fences;
+
+/* Keeps the ranges, of which only `from` and `to` need be set. */
 Cutter fx_cutter(Range *, size_t nranges, size_t length);
-void fx_free_cutter(Cutter *);
 
 /* Records `from` up to `to` of a frame, or of those that are chosen from it. */
 typedef struct {
@@ -55,10 +56,15 @@ typedef struct {
 } Positions;
 
 typedef struct Cutting {
-	void (*classify)(Text lines, const Marks *, Classes);
+	/* The first byte from an offset that is wide or odd and in no line end; or lines.len. */
+	size_t (*find_unusual)(Text lines, const Marks *, size_t from);
 	Traits (*inspect)(Text line);
 	/* The offset of each character; returns their number. */
 	size_t (*characters)(Text, uint32_t *found);
+	Text (*trim)(Text); /* as fx_trim */
+	/* The trimmed value of each range of a line that is neither wide nor odd. False at a fence.
+	 */
+	bool (*slice)(const Cutter *, const Fences *, Text line, Text *values);
 	/* Puts a trimmed field for each range. */
 	void (*cut)(Buffer *, const Range *, size_t nranges, Positions line);
 	/*

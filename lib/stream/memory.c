@@ -166,8 +166,11 @@ fx_arena_reset(Arena *arena)
 
 	if (!newest)
 		return;
-	arena->chunks = newest->older;
-	fx_arena_free(arena);
+	if (newest->older) {
+		arena->chunks = newest->older;
+		fx_arena_free(arena);
+	}
+	arena->size = 0;
 	open_chunk(arena, newest, nullptr);
 }
 

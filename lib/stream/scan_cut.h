@@ -11,17 +11,19 @@ unusual(Word word)
 	return less(word, ' ') | equal(word, '\\');
 }
 
-static void
-scan_classify(Text text, const Marks *marks, Classes classes)
+static size_t
+scan_find_unusual(Text lines, const Marks *marks, size_t from)
 {
-	const uint64_t *ends = marks->ends, *drops = marks->drops;
+	uint64_t wanted = ~low_bits(from % FX_WORD);
 
-	for (size_t i = 0; i * FX_WORD < text.len; i++) {
-		Word word = load(text.ptr + i * FX_WORD);
+	for (size_t i = from / FX_WORD; i * FX_WORD < lines.len; i++, wanted = UINT64_MAX) {
+		uint64_t found = unusual(load(lines.ptr + i * FX_WORD)) & wanted &
+		                 ~(marks->ends[i] | marks->drops[i]);
 
-		classes.inked[i] = ~equal(word, ' ');
-		classes.unusual[i] = unusual(word) & ~(ends[i] | drops[i]);
+		if (found)
+			return fx_min(i * FX_WORD + first_bit(found), lines.len);
 	}
+	return lines.len;
 }
 
 static Traits
@@ -63,8 +65,8 @@ ink_at(const char *bytes)
 static inline Text
 inked_part(const char *bytes, uint64_t ink)
 {
-	size_t start = ink ? first_bit(ink) : FX_WORD;
-	uint64_t rest = ink >> start % FX_WORD;
+	size_t start = (ink ? first_bit(ink) : FX_WORD) % FX_WORD;
+	uint64_t rest = ink >> start;
 
 	return (Text){ bytes + start, FX_WORD - (size_t)(rest ? __builtin_clzll(rest) : FX_WORD) };
 }
@@ -80,6 +82,51 @@ trimmed(Text text)
 		return inked_part(text.ptr, ink_at(text.ptr) & low_bits(text.len));
 	return fx_slice(text, first_bit(ink_at(text.ptr)),
 	    text.len - (size_t)__builtin_clzll(ink_at(text.ptr + text.len - FX_WORD)));
+}
+
+static inline Text
+wide_value(const Bundle *bundle, Text rest)
+{
+	return trimmed(fx_slice(rest, 0, fx_min(rest.len, bundle->ranges->to - bundle->from)));
+}
+
+/* A bit for each of the first bytes that is no space. */
+static inline uint64_t
+plain_ink(Text text)
+{
+	return ~equal(load(text.ptr), ' ') & low_bits(text.len);
+}
+
+static inline bool
+keeps_within(const Fences *fences, Text line)
+{
+	uint64_t trespass = 0, before = 0;
+
+	for (size_t i = 0; i < FX_FENCED_WORDS && i * FX_WORD < line.len; i++) {
+		uint64_t ink = plain_ink(fx_slice(line, i * FX_WORD, line.len));
+
+		trespass |= ink & (((ink << 1 | before) & fences->edges[i]) | fences->gutters[i]);
+		before = ink >> (FX_WORD - 1);
+	}
+	return !trespass;
+}
+
+static bool
+scan_slice(const Cutter *cutter, const Fences *fences, Text line, Text *values)
+{
+	const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles;
+
+	for (; bundle < end; bundle++) {
+		Text rest = fx_slice(line, fx_min(bundle->from, line.len), line.len);
+		const Range *range = bundle->ranges, *last = range + bundle->nranges;
+
+		if (RARELY(!bundle->tabs))
+			*values++ = wide_value(bundle, rest);
+		else
+			for (uint64_t ink = plain_ink(rest); range < last; range++)
+				*values++ = inked_part(rest.ptr, ink & range->mask);
+	}
+	return !fences || keeps_within(fences, line);
 }
 
 static inline char *
@@ -123,7 +170,7 @@ cut_bundle(char *to, const Bundle *bundle, Text rest)
 FX_INLINE char *
 cut_bundle(char *to, const Bundle *bundle, Text rest)
 {
-	uint64_t ink = ~equal(load(rest.ptr), ' ') & low_bits(rest.len);
+	uint64_t ink = plain_ink(rest);
 
 	for (const Range *range = bundle->ranges, *end = range + bundle->nranges; range < end;
 	    range++) {
@@ -149,8 +196,7 @@ cut_plain_line(char *to, const Cutter *cutter, Text line)
 		if (bundle->tabs) {
 			to = cut_bundle(to, bundle, rest);
 		} else {
-			rest.len = fx_min(rest.len, bundle->ranges->to - bundle->from);
-			to = copy_words(to, trimmed(rest));
+			to = copy_words(to, wide_value(bundle, rest));
 			*to++ = '\t';
 		}
 	}
@@ -207,7 +253,7 @@ scan_cut(Buffer *buf, const Range *ranges, size_t nranges, Positions line)
 	}
 }
 
-static const Cutting cutting = { scan_classify, scan_inspect, scan_characters, scan_cut,
-	scan_cut_plain };
+static const Cutting cutting = { scan_find_unusual, scan_inspect, scan_characters, trimmed,
+	scan_slice, scan_cut, scan_cut_plain };
 
 #endif

@@ -13,6 +13,7 @@ typedef struct {
 	Nesting nesting;
 	size_t nrecords;       /* of the frame */
 	size_t record, chosen; /* the next of those, and of its chosen ones */
+	uint64_t number;       /* of its line; a form feed starts no new one */
 	bool drained, finished;
 
 	const Block **lifting, **others; /* each in order, up to a NULL */
@@ -317,7 +318,7 @@ take_record(Blocks *in)
 	const Raw *raw = &in->lines.raw;
 	Line line;
 
-	fx_take_line(&in->lines, in->record, &line);
+	fx_take_line(&in->lines, in->record, in->number, &line);
 	line.wanted = in->chosen < raw->nchosen && fx_raw_record(raw, in->chosen) == in->record;
 	line.verdict = fx_sift(&in->lines.layout->sieve, line.text);
 	if (!take_line(in, &line))
@@ -326,6 +327,8 @@ take_record(Blocks *in)
 	in->record++;
 	if (in->lines.report && line.raw.ptr[line.raw.len] == '\f')
 		begin_page(in);
+	else
+		in->number++;
 }
 
 /* One step at a time, since any of them may send held rows on their way. */
@@ -367,6 +370,7 @@ read_blocks(Reader *reader, Batch *batch)
 		in->drained = !fx_next_frame(&in->lines);
 		in->nrecords = in->drained ? 0 : framer->nrecords;
 		in->record = in->chosen = 0;
+		in->number = framer->line;
 	}
 	while (in->record < in->nrecords && !outbox->leaving && outbox->ready.len < 2 * FX_BLOCK)
 		take_record(in);

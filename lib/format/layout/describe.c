@@ -75,6 +75,7 @@ open_fixed(Draft *draft, Layout *layout, Block *row)
 		field->from = positions->starts[i];
 		field->to = field_end(positions, i);
 	}
+	row->cutter = fx_block_cutter(row, layout->record_length);
 	return fx_clean(fx_read_flat(from_start(draft), &draft->options), &draft->options, nullptr);
 }
 
@@ -235,5 +236,7 @@ fx_describe(const Member *member, const ReadOptions *options, Writer *out)
 	fx_free_header(&draft.positions.names);
 	free(draft.positions.starts);
 	free(row.fields);
+	free(row.cutter.ranges);
+	free(row.cutter.bundles);
 	free(guesses);
 }

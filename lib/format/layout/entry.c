@@ -91,8 +91,8 @@ check_edges(Entry *entry, const Field *field, const Line *line, size_t from, siz
 static bool
 in_gutter(const Block *block, size_t position)
 {
-	return position / FX_WORD < FX_SIMPLE_WORDS &&
-	       block->gutters[position / FX_WORD] >> position % FX_WORD & 1;
+	return position / FX_WORD < FX_FENCED_WORDS &&
+	       block->fences.gutters[position / FX_WORD] >> position % FX_WORD & 1;
 }
 
 /* A short value can move right out of its field, and so be cut by neither edge. */
@@ -132,36 +132,6 @@ cut_match(Entry *entry, const Lines *lines, const Line *line, const Field *field
 	if (!fx_line_matches(lines, line, field->regex, captures))
 		return FX_NULL;
 	return kept(entry, line, fx_trim(captures[1]));
-}
-
-/*
- * The usual case: a line of ASCII, and a simple block. False if, in a report, text runs across the
- * edge of a field or stands in a gutter, which needs a closer look.
- */
-static bool
-cut_simply(Entry *entry, const Line *line, bool report)
-{
-	const Block *block = entry->block;
-	const Field *field = block->fields, *end = field + block->nfields;
-	const char *copy = entry->latest.ptr;
-	uint64_t ink[FX_SIMPLE_WORDS + 1] = {}, doubts = 0, before = 0;
-
-	for (size_t i = 0; i < FX_SIMPLE_WORDS && i * FX_WORD < line->width; i++) {
-		size_t left = line->width - i * FX_WORD;
-
-		ink[i] = fx_word_from(line->inked, line->bit + i * FX_WORD) &
-		         (left < FX_WORD ? (UINT64_C(1) << left) - 1 : UINT64_MAX);
-		doubts |= ink[i] & (((ink[i] << 1 | before) & block->edges[i]) | block->gutters[i]);
-		before = ink[i] >> (FX_WORD - 1);
-	}
-	for (Text *cut = entry->cut; field < end; field++, cut++) {
-		uint64_t bits = fx_word_from(ink, field->from) & field->mask;
-		Text value = field->mask ? fx_inked_part(copy + (bits ? field->from : 0), bits)
-		                         : kept(entry, line, fx_cut(line, field->from, field->to));
-
-		*cut = value;
-	}
-	return !(doubts && report);
 }
 
 static void
@@ -210,10 +180,8 @@ fx_begin_entry(
 		entry->cut = fx_grow(entry->cut, &entry->values_cap, 2 * nvalues + 1, sizeof(Text));
 	fx_arena_reset(&entry->arena);
 	entry->block = block;
-
 	entry->nlines = entry->lines.len = 0;
 	entry->wanted = line->wanted;
-
 	entry->fault = nullptr;
 	entry->ran_on = false;
 	entry->plain = !line->odd;
@@ -226,8 +194,10 @@ fx_begin_entry(
 		entry->first = text;
 	entry->origin = (Origin){ lines->path, line->number, 0,
 		line->raw.ptr == line->text.ptr ? text : fx_arena_copy(&entry->arena, line->raw) };
+	/* Text that runs across the edge of a field, or stands in a gutter, needs a closer look. */
 	if (block->simple && !line->odd && !line->offsets &&
-	    cut_simply(entry, line, lines->report)) {
+	    lines->cutting->slice(
+	        &block->cutter, lines->report ? &block->fences : nullptr, text, entry->cut)) {
 		entry->nlines = 1;
 		return;
 	}
@@ -376,14 +346,14 @@ whole_values(Entry *entry, const ReadOptions *options)
 	return values;
 }
 
-/* A plain row is checked in place: nothing will ask again what was cut from it. */
+/* A plain row or end is checked in place: nothing will ask again what was cut from it. */
 void
 fx_check_entry(Entry *entry, const ReadOptions *options)
 {
 	const Block *block = entry->block;
 	const Field *end = block->fields + block->nfields;
-	bool in_place =
-	    block->kind == FX_ROW && !(block->repeats | entry->ran_on | options->nnulls);
+	bool in_place = (block->kind == FX_ROW || block->kind == FX_END) &&
+	                !(block->repeats | entry->ran_on | options->nnulls);
 
 	entry->values = in_place ? entry->cut : whole_values(entry, options);
 	for (size_t repeat = 0; repeat < fx_repeats(block); repeat++) {

@@ -11,7 +11,6 @@ typedef struct {
 	Member member;
 	Lines lines;
 	const Block *block;
-	Cutter cutter;
 	size_t width; /* a blank line as wide as this is a record */
 
 	Chunks *chunks;
@@ -70,13 +69,14 @@ cut_lines(const Flat *in, Lines *lines, const Raw *raw, size_t next, Buffer *tex
 
 	fx_reserve(text, BATCH_BYTES);
 	for (; list.from < list.to && text->len < room; list.from++) {
-		list.from += fx_cutting()->cut_plain(text, &in->cutter, list);
+		list.from += fx_cutting()->cut_plain(text, &in->block->cutter, list);
 		if (list.from == list.to)
 			break;
 
-		Line line = fx_bare_line(&raw->framer, fx_raw_record(raw, list.from));
+		Line line;
+		fx_bare_line(&raw->framer, fx_raw_record(raw, list.from), 0, &line);
 		if (!fx_examine_line(lines, &raw->framer, &line) || split_field(in, &line) ||
-		    is_blank(in, &line) || !cut_line(&in->cutter, &line, text))
+		    is_blank(in, &line) || !cut_line(&in->block->cutter, &line, text))
 			break;
 	}
 	return list.from;
@@ -100,7 +100,7 @@ start_threads(Flat *in)
 	size_t usual = framer->starts[framer->nrecords] / framer->nrecords;
 
 	in->started = true;
-	if (in->cutter.length > 0)
+	if (in->block->cutter.length > 0)
 		return;
 	for (size_t i = 0; i < FX_MOST_WORKERS; i++)
 		in->workers[i] = (Lines){ .layout = in->lines.layout,
@@ -108,7 +108,7 @@ start_threads(Flat *in)
 			.reach = in->lines.reach };
 	in->chunks = fx_chunks(&in->member, &in->lines.raw,
 	    (Conversion){
-	        convert_chunk, &in->reader, in->cutter.nranges, usual, in->reader.outlet });
+	        convert_chunk, &in->reader, in->block->cutter.nranges, usual, in->reader.outlet });
 }
 
 /* Passes over a record at which cut_lines stopped, and rejects it unless it is blank. */
@@ -116,10 +116,13 @@ static void
 pass_over(Flat *in, size_t record)
 {
 	Lines *lines = &in->lines;
-	Line line = fx_bare_line(&lines->raw.framer, record);
+	const Framer *framer = &lines->raw.framer;
 	const Field *split;
+	Line line;
 
-	if (!fx_examine_line(lines, &lines->raw.framer, &line))
+	fx_bare_line(framer, record, fx_frame_line(framer, record), &line);
+
+	if (!fx_examine_line(lines, framer, &line))
 		fx_reject_at(fx_line_origin(lines, &line), "%s", fx_word_flaw(lines, &line));
 	else if ((split = split_field(in, &line)))
 		fx_reject_at(fx_line_origin(lines, &line), FX_SPLIT_CHARACTER, (int)split->name.len,
@@ -175,7 +178,6 @@ close_flat(Reader *reader)
 		free(in->workers[i].offsets);
 	fx_close_lines(&in->lines);
 	fx_free_header(&reader->header);
-	fx_free_cutter(&in->cutter);
 	fx_free_index(&in->index);
 	free(in->text.ptr);
 	free(in);
@@ -186,7 +188,6 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 {
 	const Layout *layout = options->layout;
 	Flat *in = fx_alloc(1, sizeof *in);
-	Range *ranges = fx_alloc(layout->blocks->nfields, sizeof *ranges);
 	size_t reach = in->width = layout->record_length;
 
 	in->reader =
@@ -196,11 +197,9 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 	for (size_t i = 0; i < in->block->nfields; i++) {
 		const Field *field = &in->block->fields[i];
 
-		ranges[i] = (Range){ .from = field->from, .to = field->to };
 		in->width = fx_max(in->width, field->to);
 		reach = fx_max(reach, field->to == FX_NONE ? field->from : field->to);
 	}
-	in->cutter = fx_cutter(ranges, in->block->nfields, layout->record_length);
 	fx_open_lines(&in->lines, member, options);
 	in->lines.reach = reach;
 	return &in->reader;

@@ -244,7 +244,10 @@ fx_guess_positions(const Member *member, const ReadOptions *options)
 	fx_open_lines(&lines, member, options);
 	while (fx_next_frame(&lines)) {
 		for (size_t nth = 0; nth < lines.raw.nchosen; nth++) {
-			fx_take_line(&lines, fx_raw_record(&lines.raw, nth), &line);
+			size_t record = fx_raw_record(&lines.raw, nth);
+
+			fx_take_line(
+			    &lines, record, fx_frame_line(&lines.raw.framer, record), &line);
 			if (line.flaw || fx_is_blank_line(&line))
 				continue;
 			if (top.len == 0)

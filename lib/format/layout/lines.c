@@ -44,8 +44,9 @@ fx_open_lines(Lines *lines, const Member *member, const ReadOptions *options)
 	Source *source = member->source;
 
 	check_options(member, options);
-	*lines = (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT,
-		.ruler = fx_ruler(layout->bytes, options->input.encoding), .reach = FX_NONE };
+	*lines =
+	    (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT, fx_cutting(),
+		    .ruler = fx_ruler(layout->bytes, options->input.encoding), .reach = FX_NONE };
 	if (layout->record_length > 0) {
 		lines->records = fx_records(source, &lines->ruler, layout->record_length);
 		source = &lines->records.source;
@@ -62,7 +63,6 @@ fx_close_lines(Lines *lines)
 	fx_raw_close(&lines->raw);
 	fx_free_records(&lines->records);
 	fx_free_ruler(&lines->ruler);
-	free(lines->classes.inked);
 	free(lines->offsets);
 	free(lines->printed.ptr);
 	free(lines->flaw.ptr);
@@ -74,17 +74,18 @@ frame_of(const Framer *framer)
 	return (Text){ framer->bytes, framer->starts[framer->nrecords] };
 }
 
-/* The first set bit at or after `from`, or else `end`. */
 static size_t
-next_bit(const uint64_t *masks, size_t from, size_t end)
+end_in_frame(const Framer *framer, const Line *line)
 {
-	for (; from < end; from += FX_WORD - from % FX_WORD) {
-		uint64_t mask = masks[from / FX_WORD] >> from % FX_WORD;
+	return (size_t)(line->raw.ptr - framer->bytes) + line->raw.len;
+}
 
-		if (mask)
-			return fx_min(from + (size_t)__builtin_ctzll(mask), end);
-	}
-	return end;
+static void
+find_unusual(Lines *lines, size_t from)
+{
+	const Framer *framer = &lines->raw.framer;
+
+	lines->next_unusual = lines->cutting->find_unusual(frame_of(framer), &framer->marks, from);
 }
 
 bool
@@ -93,14 +94,7 @@ fx_next_frame(Lines *lines)
 	if (!fx_raw_next(&lines->raw))
 		return false;
 
-	Text frame = frame_of(&lines->raw.framer);
-	size_t nwords = (frame.len + FX_WORD - 1) / FX_WORD;
-	uint64_t *masks =
-	    fx_grow(lines->classes.inked, &lines->classes_cap, 2 * nwords + 1, sizeof *masks);
-
-	lines->classes = (Classes){ masks, masks + nwords };
-	fx_cutting()->classify(frame, &lines->raw.framer.marks, lines->classes);
-	lines->next_unusual = next_bit(lines->classes.unusual, 0, frame.len);
+	find_unusual(lines, 0);
 	lines->next_invalid = FX_NONE;
 	return true;
 }
@@ -176,7 +170,7 @@ is_valid(Lines *lines, const Framer *framer, const Line *line)
 	if (lines->next_invalid == FX_NONE)
 		lines->next_invalid = fx_valid_utf8(frame_of(framer));
 	return (line->text.ptr == line->raw.ptr &&
-	           line->bit + line->raw.len <= lines->next_invalid) ||
+	           end_in_frame(framer, line) <= lines->next_invalid) ||
 	       fx_valid_utf8(line->text) == line->text.len;
 }
 
@@ -211,27 +205,8 @@ fx_take_unusual_line(Lines *lines, Line *line)
 		line->text.len = line->width = 0;
 		line->offsets = nullptr;
 	}
-	lines->next_unusual = next_bit(lines->classes.unusual,
-	    fx_max(lines->next_unusual, line->bit + line->raw.len), frame_of(framer).len);
-}
-
-Text
-fx_cut_wide(const Line *line, size_t from, size_t to)
-{
-	const size_t step = FX_WORD - 1;
-
-	if (line->odd)
-		return fx_trim(fx_slice(line->text, from, to));
-	while (to - from > step && !fx_ink(line, to - step, step))
-		to -= step;
-	while (to - from > step && !fx_ink(line, from, step))
-		from += step;
-	if (to - from <= step)
-		return fx_cut_narrow(line, from, to);
-
-	Text head = fx_cut_narrow(line, from, from + step),
-	     tail = fx_cut_narrow(line, to - step, to);
-	return (Text){ head.ptr, (size_t)(tail.ptr - head.ptr) + tail.len };
+	if (lines->next_unusual < end_in_frame(framer, line))
+		find_unusual(lines, end_in_frame(framer, line));
 }
 
 bool

@@ -20,15 +20,13 @@ typedef struct {
 
 	size_t width;            /* in positions */
 	const uint32_t *offsets; /* of each position; NULL if each is one byte */
-	const uint64_t
-	    *inked; /* if not odd: a bit, from `bit` on, for each byte that is no space */
-	size_t bit;
 } Line;
 
 typedef struct {
 	const Layout *layout;
 	Text path;
 	bool report;
+	const Cutting *cutting;
 	Ruler ruler;
 	Records records;
 	Raw raw;
@@ -36,12 +34,11 @@ typedef struct {
 	size_t reach; /* positions past this are never asked for, but for the end of the line */
 
 	/* About the frame. */
-	Classes classes;
-	size_t next_unusual; /* no such byte lies between the latest line and this offset */
+	size_t next_unusual; /* no wide or odd byte lies between the latest line and this offset */
 	size_t next_invalid; /* the first byte that is not UTF-8; FX_NONE until that is asked */
 	uint32_t *offsets;
 	Buffer printed, flaw;
-	size_t classes_cap, offsets_cap;
+	size_t offsets_cap;
 } Lines;
 
 /* It must not be moved while it is open. */
@@ -57,25 +54,32 @@ bool fx_examine_line(Lines *, const Framer *, Line *);
 const char *fx_word_flaw(Lines *, const Line *); /* of such a line; it lasts until the next call */
 void fx_take_unusual_line(Lines *, Line *);
 
-/* A record of a frame as it would be if it were plain ASCII. It has no `inked`. */
-static inline Line
-fx_bare_line(const Framer *framer, size_t record)
+/*
+ * A record of a frame as it would be if it were plain ASCII, but for its `verdict`. The members are
+ * set one by one, since a compound literal is cleared and then copied, for every line.
+ */
+static inline void
+fx_bare_line(const Framer *framer, size_t record, uint64_t number, Line *line)
 {
 	Text raw = fx_frame_record(framer, record);
 
-	return (Line){ raw, raw, fx_frame_line(framer, record), .wanted = true, .width = raw.len,
-		.bit = framer->starts[record] };
+	line->text.ptr = line->raw.ptr = raw.ptr;
+	line->text.len = line->raw.len = line->width = raw.len;
+	line->number = number;
+	line->flaw = nullptr;
+	line->wanted = true;
+	line->odd = false;
+	line->offsets = nullptr;
 }
 
 /* Takes a record of the frame. Never go back to an earlier one. */
 static inline void
-fx_take_line(Lines *lines, size_t record, Line *line)
+fx_take_line(Lines *lines, size_t record, uint64_t number, Line *line)
 {
 	size_t length = lines->layout->record_length;
 
-	*line = fx_bare_line(&lines->raw.framer, record);
-	line->inked = lines->classes.inked;
-	if (lines->next_unusual < line->bit + line->raw.len ||
+	fx_bare_line(&lines->raw.framer, record, number, line);
+	if (lines->next_unusual < lines->raw.framer.starts[record] + line->raw.len ||
 	    (length > 0 && line->raw.len != length))
 		fx_take_unusual_line(lines, line);
 }
@@ -103,57 +107,22 @@ fx_splits_character(const Line *line, size_t position)
 	       line->offsets[position - 1] == line->offsets[position];
 }
 
-/* The 64 bits from any one on. */
-static inline uint64_t
-fx_word_from(const uint64_t *masks, size_t bit)
-{
-	const uint64_t *word = masks + bit / FX_WORD;
-
-	return word[0] >> bit % FX_WORD | word[1] << 1 << ~bit % FX_WORD;
-}
-
-/* The bits of `len` bytes, less than a word, of a line that is not odd. */
-static inline uint64_t
-fx_ink(const Line *line, size_t offset, size_t len)
-{
-	return fx_word_from(line->inked, line->bit + offset) & ((UINT64_C(1) << len) - 1);
-}
-
-/* The bytes from the first set bit to the last, found with no branch to mispredict. */
-static inline Text
-fx_inked_part(const char *bytes, uint64_t ink)
-{
-	size_t end = (size_t)(FX_WORD - 1 - __builtin_clzll(ink << 1 | 1));
-	size_t start = (size_t)__builtin_ctzll(ink | UINT64_C(1) << end);
-
-	return (Text){ bytes + start, (end - start) % FX_WORD };
-}
-
-/* Bytes `from` up to `to`, fewer than a word, trimmed. */
-static inline Text
-fx_cut_narrow(const Line *line, size_t from, size_t to)
-{
-	return fx_inked_part(line->text.ptr + from, fx_ink(line, from, to - from));
-}
-
-Text fx_cut_wide(const Line *, size_t from, size_t to);
-
 /* Positions `from` up to `to`, trimmed. */
 static inline Text
 fx_cut(const Line *line, size_t from, size_t to)
 {
-	from = fx_offset(line, from);
-	to = fx_offset(line, to);
-	return line->odd || to - from >= FX_WORD ? fx_cut_wide(line, from, to)
-	                                         : fx_cut_narrow(line, from, to);
+	Text part = fx_slice(line->text, fx_offset(line, from), fx_offset(line, to));
+
+	return part.len > 0 ? fx_cutting()->trim(part) : part;
 }
 
 static inline bool
 fx_is_blank_line(const Line *line)
 {
-	if (!line->odd && fx_ink(line, 0, fx_min(line->text.len, FX_WORD - 1)))
-		return false;
-	return !line->flaw && fx_trim(line->text).len == 0;
+	if (line->text.len == 0)
+		return !line->flaw;
+	return (uint8_t)line->text.ptr[line->text.len - 1] <= ' ' &&
+	       fx_cutting()->trim(line->text).len == 0;
 }
 
 #endif

@@ -10,14 +10,10 @@
 #include "format/layout/layout.h"
 #include "format/layout/sieve.h"
 #include "format/layout/words.h"
+#include "stream/cut.h"
 #include "value/regex.h"
 
-enum {
-	FX_MAX_BLOCKS = 1000,
-	FX_MAX_BLOCK_LINES = 1000,
-	FX_MAX_POSITION = 16 << 20,
-	FX_SIMPLE_WORDS = 4
-};
+enum { FX_MAX_BLOCKS = 1000, FX_MAX_BLOCK_LINES = 1000, FX_MAX_POSITION = 16 << 20 };
 
 typedef struct {
 	Place place;
@@ -27,7 +23,6 @@ typedef struct {
 	enum { FX_BY_NAME, FX_BY_POSITION, FX_BY_REGEX, FX_BY_CAPTURE } found;
 	size_t line;     /* of the block, from 0 */
 	size_t from, to; /* from 0, and `to` is past the end; FX_NONE is the end of the line */
-	uint64_t mask; /* in a simple block, a bit for each position if they are less than a word */
 	Regex *regex;
 	bool any_line;  /* the regex is tried on each line until it matches */
 	size_t capture; /* of the block's own regex */
@@ -73,11 +68,10 @@ struct Block {
 	size_t repeats, stride, shared; /* across NxWIDTH from COL; no repeats otherwise */
 	size_t across_column;
 	bool wraps;
-	/* Its fields are all at early positions of its first line, and do not repeat. */
-	bool simple;
-	uint64_t edges[FX_SIMPLE_WORDS]; /* if so, a bit for each `from` and `to`, */
-	uint64_t
-	    gutters[FX_SIMPLE_WORDS]; /* and for each position in a narrow gap between fields */
+	bool simple;   /* its fields are all at positions of its first line, and do not repeat */
+	Cutter cutter; /* if so */
+	Fences
+	    fences; /* in a report: the edges of those fields, and the narrow gaps between them */
 
 	Field *fields;
 	Assertion *assertions;
@@ -131,6 +125,7 @@ void fx_resolve_layout(Layout *);
 const char *fx_format_word(ReadFormat);
 Block *fx_new_block(Layout *, BlockKind, Place);
 Field *fx_new_field(Block *, Text name, Place);
+Cutter fx_block_cutter(const Block *, size_t record_length);
 Regex *fx_take_regex(Layout *, Place *, Text *source); /* NULL if none comes next */
 
 /* Compiles an assertion, or reports where in the layout it is wrong. */

@@ -62,8 +62,8 @@ put_record(Nesting *nesting, const Entry *entry)
 	Stamp stamp = { .line = entry->origin.line,
 		.block = (uint32_t)number_of(nesting, entry->block) };
 
-	fx_post_row(&nesting->outbox, stamp, nesting->tally.values, nesting->tally.plain,
-	    nesting->levels[nesting->depth].holder);
+	fx_post_row(
+	    &nesting->outbox, stamp, &nesting->tally, nesting->levels[nesting->depth].holder);
 }
 
 /* The values of a row stay until a record of another kind could show them. */

@@ -28,6 +28,9 @@ fx_open_outbox(Outbox *outbox, const Layout *layout)
 		.reach = fx_alloc(layout->depth + 1, sizeof(size_t)),
 		.held = fx_alloc(layout->depth + 1, sizeof(Spill)) };
 	add_columns(outbox, FX_NONE);
+	while (outbox->nheading < outbox->ncols &&
+	       layout->columns[outbox->order[outbox->nheading]].source != FX_ROW)
+		outbox->nheading++;
 	for (size_t depth = layout->depth + 1; depth-- > 0;) {
 		outbox->reach[depth] = outbox->ncols;
 		add_columns(outbox, depth);
@@ -83,18 +86,18 @@ end_record(Outbox *outbox, size_t holder, Stamp stamp, size_t start)
 	fx_spill_drain(spill);
 }
 
-void
-fx_post_row(Outbox *outbox, Stamp stamp, const Text *values, const bool *plain, size_t holder)
+FX_INLINE void
+put_columns(Buffer *buf, const Tally *tally, const size_t *col, const size_t *end)
 {
-	Buffer *buf = begin_record(outbox, holder);
-	size_t start = buf->len;
-	const size_t *col = outbox->order, *end = col + fields_at(outbox, holder);
+	const Text *values = tally->values;
+	const bool *plain = tally->plain;
 
 	for (; col < end; col++) {
 		/* Short plain values, as most are, need no more room than was just made. */
 		char *to = fx_reserve(buf, (size_t)(end - col) * (SHORT + 1));
 
-		for (Text value; col < end && (value = values[*col]).len - 1 < SHORT && plain[*col];
+		for (Text value;
+		    col < end && (value = values[*col]).len <= SHORT && value.ptr && plain[*col];
 		    col++) {
 			memcpy(to, value.ptr, SHORT);
 			to[value.len] = '\t';
@@ -105,6 +108,23 @@ fx_post_row(Outbox *outbox, Stamp stamp, const Text *values, const bool *plain, 
 			break;
 		fx_put_value(buf, values[*col]);
 	}
+}
+
+void
+fx_post_row(Outbox *outbox, Stamp stamp, Tally *tally, size_t holder)
+{
+	Buffer *buf = begin_record(outbox, holder), *heading = &outbox->heading;
+	size_t start = buf->len;
+	const size_t *own = outbox->order + outbox->nheading;
+
+	if (tally->new_heading) {
+		tally->new_heading = false;
+		heading->len = 0;
+		put_columns(heading, tally, outbox->order, own);
+	}
+	if (heading->len > 0)
+		fx_put_fields(buf, (Text){ heading->ptr, heading->len - 1 });
+	put_columns(buf, tally, own, outbox->order + fields_at(outbox, holder));
 	if (buf->len - start > outbox->max_record)
 		fx_die("line %llu makes a record of more than %zu bytes (FX_MAX_RECORD)",
 		    (unsigned long long)stamp.line, outbox->max_record);
@@ -166,6 +186,14 @@ fx_move_leaving(Outbox *outbox)
 Batch
 fx_take_ready(Outbox *outbox, Reader *reader)
 {
+	Outlet outlet = reader->outlet;
+
+	if (outlet.out && outbox->nready > 0 && outbox->in_order &&
+	    fx_selects_all(outlet.selection, outbox->ncols)) {
+		fx_write(outlet.out, fx_contents(&outbox->ready));
+		fx_count_accepted(outbox->nready);
+		return fx_no_rows(reader);
+	}
 	fx_reserve(&outbox->ready, 0);
 
 	Batch batch =
@@ -187,6 +215,7 @@ fx_close_outbox(Outbox *outbox)
 	free(outbox->order);
 	free(outbox->reach);
 	free(outbox->held);
+	free(outbox->heading.ptr);
 	free(outbox->ending.ptr);
 	free(outbox->space.ptr);
 	free(outbox->ready.ptr);

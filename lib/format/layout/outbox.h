@@ -6,7 +6,7 @@
 #ifndef FX_LAYOUT_OUTBOX_H
 #define FX_LAYOUT_OUTBOX_H
 
-#include "format/layout/model.h"
+#include "format/layout/tally.h"
 #include "table/spill.h"
 
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
 	size_t ncols;
 	size_t *
 	    reach; /* for each depth, and one more: the fields that come before those of its ends */
+	size_t nheading; /* the first fields, which are of pages and groups, */
+	Buffer heading;  /* and their text in the latest record */
 	Selection reordering;
 	bool in_order;
 
@@ -39,8 +41,8 @@ typedef struct {
 Header fx_open_outbox(Outbox *, const Layout *);
 void fx_close_outbox(Outbox *);
 
-/* `values` and `plain` go by the layout's columns. `holder` is a depth, or FX_NONE. */
-void fx_post_row(Outbox *, Stamp, const Text *values, const bool *plain, size_t holder);
+/* Makes a record of the values in force. `holder` is a depth, or FX_NONE. */
+void fx_post_row(Outbox *, Stamp, Tally *, size_t holder);
 void fx_release_rows(Outbox *, size_t depth, const Text *values, size_t holder);
 
 void fx_move_leaving(Outbox *); /* makes some more of those ready */

@@ -117,36 +117,53 @@ check_position(const Layout *layout, const Block *block, Field *field)
 }
 
 static void
-add_edges(Block *block, Field *field)
+set_bit(uint64_t *masks, size_t at)
 {
-	size_t last = field->to == FX_NONE ? field->from : field->to;
+	masks[at / FX_WORD] |= UINT64_C(1) << at % FX_WORD;
+}
 
-	block->simple &=
-	    field->found == FX_BY_POSITION && field->line == 0 && last / FX_WORD < FX_SIMPLE_WORDS;
-	if (!block->simple)
-		return;
-	block->edges[field->from / FX_WORD] |= UINT64_C(1) << field->from % FX_WORD;
-	block->edges[last / FX_WORD] |= UINT64_C(1) << last % FX_WORD;
-	if (last - field->from < FX_WORD)
-		field->mask = (UINT64_C(1) << (last - field->from)) - 1;
+static size_t
+last_edge(const Field *field)
+{
+	return field->to == FX_NONE ? field->from : field->to;
+}
+
+static bool
+is_simple(const Layout *layout, const Field *field)
+{
+	return field->found == FX_BY_POSITION && field->line == 0 &&
+	       (layout->format != FX_READ_REPORT || last_edge(field) / FX_WORD < FX_FENCED_WORDS);
 }
 
 static void
-find_gutters(Block *block)
+place_fences(Block *block)
 {
-	enum { WIDEST_GUTTER = 3, POSITIONS = FX_SIMPLE_WORDS * FX_WORD };
+	enum { WIDEST_GUTTER = 3, POSITIONS = FX_FENCED_WORDS * FX_WORD };
 	bool covered[POSITIONS] = { false };
 	size_t end = 0; /* of the latest field */
 
-	for (const Field *field = block->fields; field < block->fields + block->nfields; field++)
+	for (const Field *field = block->fields; field < block->fields + block->nfields; field++) {
 		memset(covered + field->from, true, fx_min(field->to, POSITIONS) - field->from);
+		set_bit(block->fences.edges, field->from);
+		set_bit(block->fences.edges, last_edge(field));
+	}
 	for (size_t at = 0; at < POSITIONS; at++) {
 		if (!covered[at])
 			continue;
 		for (size_t gap = end; end > 0 && at - end <= WIDEST_GUTTER && gap < at; gap++)
-			block->gutters[gap / FX_WORD] |= UINT64_C(1) << gap % FX_WORD;
+			set_bit(block->fences.gutters, gap);
 		end = at + 1;
 	}
+}
+
+Cutter
+fx_block_cutter(const Block *block, size_t length)
+{
+	Range *ranges = fx_alloc(block->nfields, sizeof *ranges);
+
+	for (size_t i = 0; i < block->nfields; i++)
+		ranges[i] = (Range){ .from = block->fields[i].from, .to = block->fields[i].to };
+	return fx_cutter(ranges, block->nfields, length);
 }
 
 static void
@@ -172,13 +189,15 @@ resolve_fields(Layout *layout, Block *block)
 			    block->nlines);
 		check_position(layout, block, field);
 		nlines = fx_max(nlines, field->line + 1);
-		add_edges(block, field);
+		block->simple &= is_simple(layout, field);
 		field->checked = field->type.id > FX_TYPE_TEXT || field->required || field->match;
 		field->column = find_column(layout, block, field);
 	}
 	block->nlines = fx_max(block->nlines, nlines);
 	if (block->simple)
-		find_gutters(block);
+		block->cutter = fx_block_cutter(block, layout->record_length);
+	if (block->simple && layout->format == FX_READ_REPORT)
+		place_fences(block);
 }
 
 /* The place of the first thing that only a fixed-width file or a report can have, or NULL. */

@@ -72,7 +72,6 @@ fx_add_to_sieve(Sieve *sieve, Text pattern)
 			break;
 		bar_others(sieve->barred[at], fx_slice(rest, 0, len), bit);
 		sieve->longer[at] |= bit;
-		sieve->depth = fx_max(sieve->depth, at + 1);
 		rest = fx_slice(rest, len, rest.len);
 	}
 	if (rest.len == 0)

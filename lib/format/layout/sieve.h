@@ -18,7 +18,7 @@ typedef struct {
 	Patterns barred[FX_SIEVE_BYTES][256]; /* that cannot have this byte at this offset */
 	Patterns longer[FX_SIEVE_BYTES + 1];  /* that need more bytes than this */
 	Patterns whole;                       /* that have nothing more to them */
-	size_t depth, count;
+	size_t count;
 } Sieve;
 
 /* Takes a valid pattern. Returns its bit, or 0 if the sieve can say nothing of it. */
@@ -33,12 +33,13 @@ static inline Verdict
 fx_sift(const Sieve *sieve, Text line)
 {
 	Patterns fail = sieve->longer[fx_min(line.len, FX_SIEVE_BYTES)];
+	const Patterns(*barred)[256] = sieve->barred;
 	const uint8_t *bytes = (const uint8_t *)line.ptr;
 
 	/* Past the line's end, a byte can bar only patterns that are too long already. */
-	for (size_t at = 0; at < sieve->depth; at += 4)
-		fail |= sieve->barred[at][bytes[at]] | sieve->barred[at + 1][bytes[at + 1]] |
-		        sieve->barred[at + 2][bytes[at + 2]] | sieve->barred[at + 3][bytes[at + 3]];
+	for (size_t at = 0; sieve->longer[at] & ~fail; at += 4, barred += 4, bytes += 4)
+		fail |= barred[0][bytes[0]] | barred[1][bytes[1]] | barred[2][bytes[2]] |
+		        barred[3][bytes[3]];
 	return fail & 1 ? (Verdict){ 0, 0 } : (Verdict){ fail, sieve->whole & ~fail };
 }
 

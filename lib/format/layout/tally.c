@@ -12,6 +12,11 @@ typedef struct Running {
 	Aggregates aggregates; /* just one, so that each total can start afresh by itself */
 	void *states[QUEUE];   /* all the same */
 
+	/* The sum of a column needs no batch, for as long as its values are short numbers. */
+	size_t addend; /* that column, or FX_NONE */
+	bool direct;   /* nothing has been queued, and so `sum` is the total */
+	Decimal sum;
+
 	size_t *columns; /* that it reads */
 	size_t ncolumns;
 	Text **queues; /* for each of the layout's columns; NULL for the others */
@@ -33,6 +38,8 @@ static void
 open_running(Running *running, AggregateCall call, size_t ncols)
 {
 	running->reader.origin = queued_origin;
+	running->addend = strcmp(call.name, "sum") == 0 ? fx_expr_input(call.args[0]) : FX_NONE;
+	running->direct = running->addend != FX_NONE;
 	running->aggregates.zero_sums = true;
 	fx_add_aggregate(&running->aggregates, &call);
 	running->states[0] = fx_alloc(1, running->aggregates.state_size);
@@ -66,6 +73,7 @@ fx_open_tally(Tally *tally, const Layout *layout)
 	size_t ninputs = layout->names.ncols + layout->ntotals;
 
 	*tally = (Tally){ .layout = layout,
+		.new_heading = true,
 		.values = fx_alloc(ninputs, sizeof(Text)),
 		.plain = fx_alloc(ninputs, sizeof(bool)),
 		.running = fx_alloc(layout->ntotals, sizeof(Running)),
@@ -118,6 +126,40 @@ add_queued(Tally *tally, size_t nth)
 	running->nqueued = 0;
 }
 
+static bool
+add_directly(Running *running, Text value)
+{
+	Decimal number, sum;
+
+	if (value.len == 0)
+		return true;
+	if (!fx_parse_field_decimal(value, &number) || fx_add(running->sum, number, &sum))
+		return false;
+	running->sum = sum;
+	return true;
+}
+
+[[gnu::noinline]] static void
+queue_values(Tally *tally, size_t nth, const Entry *entry)
+{
+	Running *running = &tally->running[nth];
+
+	if (running->direct)
+		running->queues[running->addend][running->nqueued++] =
+		    fx_decimal_text(running->sum, &running->copies);
+	running->direct = false;
+	for (size_t i = 0; i < running->ncolumns; i++) {
+		size_t col = running->columns[i];
+
+		running->queues[col][running->nqueued] =
+		    fx_keep_short(&running->copies, tally->values[col]);
+	}
+	running->path = entry->origin.path;
+	running->lines[running->nqueued++] = entry->origin.line;
+	if (running->nqueued == QUEUE || running->copies.size > QUEUE_BYTES)
+		add_queued(tally, nth);
+}
+
 void
 fx_add_to_totals(
     Tally *tally, size_t over, const Block *const *open, size_t depth, const Entry *entry)
@@ -129,16 +171,8 @@ fx_add_to_totals(
 
 		if (total->over != over || group->depth > depth || open[group->depth] != group)
 			continue;
-		for (size_t i = 0; i < running->ncolumns; i++) {
-			size_t col = running->columns[i];
-
-			running->queues[col][running->nqueued] =
-			    fx_keep_short(&running->copies, tally->values[col]);
-		}
-		running->path = entry->origin.path;
-		running->lines[running->nqueued++] = entry->origin.line;
-		if (running->nqueued == QUEUE || running->copies.size > QUEUE_BYTES)
-			add_queued(tally, nth);
+		if (!running->direct || !add_directly(running, tally->values[running->addend]))
+			queue_values(tally, nth, entry);
 	}
 }
 
@@ -148,12 +182,27 @@ fx_restart_totals(Tally *tally, const Block *group)
 	for (size_t nth = 0; nth < tally->layout->ntotals; nth++) {
 		Running *running = &tally->running[nth];
 
-		if (tally->layout->totals[nth].group == group) {
+		if (tally->layout->totals[nth].group != group)
+			continue;
+		if (!running->direct) {
 			add_queued(tally, nth);
 			fx_forget_states(&running->aggregates);
 			memset(running->states[0], 0, running->aggregates.state_size);
 		}
+		running->direct = running->addend != FX_NONE;
+		running->sum = (Decimal){};
 	}
+}
+
+static Text
+total_so_far(Tally *tally, size_t nth)
+{
+	const Running *running = &tally->running[nth];
+
+	if (running->direct)
+		return fx_decimal_text(running->sum, &tally->arena);
+	add_queued(tally, nth);
+	return fx_aggregate_result(&running->aggregates, 0, running->states[0], &tally->arena);
 }
 
 static void
@@ -161,13 +210,9 @@ take_totals(Tally *tally, const Block *group)
 {
 	for (size_t nth = 0; nth < tally->layout->ntotals; nth++) {
 		const Total *total = &tally->layout->totals[nth];
-		const Running *running = &tally->running[nth];
 
-		if (total->group == group) {
-			add_queued(tally, nth);
-			tally->values[total->call.input] = fx_aggregate_result(
-			    &running->aggregates, 0, running->states[0], &tally->arena);
-		}
+		if (total->group == group)
+			tally->values[total->call.input] = total_so_far(tally, nth);
 	}
 }
 

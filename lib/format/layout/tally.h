@@ -8,6 +8,7 @@ typedef struct {
 	const Layout *layout;
 	Text *values;            /* for each of the layout's columns, and then each of its totals */
 	bool *plain;             /* for each column: its value needs no escaping */
+	bool new_heading;        /* some value that is not of a row has changed; see fx_post_row */
 	struct Running *running; /* for each total */
 
 	const Text **inputs; /* each of the values, as an array of one */
@@ -28,6 +29,7 @@ fx_set_values(Tally *tally, const Entry *entry, size_t repeat)
 	Text *values = tally->values;
 	bool *plain = tally->plain, all_plain = entry->plain;
 
+	tally->new_heading |= entry->block->kind != FX_ROW;
 	for (; field < end; field++, value++) {
 		size_t col = field->column;
 
@@ -39,6 +41,7 @@ fx_set_values(Tally *tally, const Entry *entry, size_t repeat)
 static inline void
 fx_clear_values(Tally *tally, const Block *block)
 {
+	tally->new_heading |= block->kind != FX_ROW;
 	for (size_t i = 0; i < block->nfields; i++)
 		tally->values[block->fields[i].column] = FX_NULL;
 	if (block->repeats > 0)

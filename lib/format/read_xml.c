@@ -162,7 +162,10 @@ on_declaration(void *state, [[maybe_unused]] const char *version, const char *en
 static void
 on_doctype(void *state)
 {
-	((Xml *)state)->unusual = true;
+	Xml *xml = state;
+
+	xml->unusual = true;
+	xml->flat.uses_up = false; /* an attribute's default is handed in again and again */
 }
 
 static int

@@ -21,6 +21,7 @@ fx_start_flattening(Flattener *flat, const char *path, const char *row)
 	flat->max_record = fx_max_record();
 	flat->original = FX_NONE;
 	flat->keeps_originals = fx_rejecting();
+	flat->uses_up = !flat->keeps_originals;
 }
 
 void
@@ -55,13 +56,30 @@ occur(Flattener *flat, Node *child)
 	return child;
 }
 
+/* The piece of a guess, which may have to be parsed again, is never long enough to be used up. */
+static void
+add_to_long_record(Flattener *flat, Text value)
+{
+	Place *place = &flat->place;
+	bool in_piece = (uintptr_t)value.ptr - (uintptr_t)place->piece.ptr < place->piece.len;
+
+	if (place->piece.len > FX_LONG)
+		fx_release_before(place,
+		    in_piece ? (size_t)(value.ptr - place->piece.ptr) : flat->offset(flat, false));
+	(value.len > FX_LONG ? fx_put_moved_value : fx_put_value)(&flat->rows.text, value);
+}
+
 static inline void
 add_value(Flattener *flat, Node *node, Text value, bool blank)
 {
 	if (node->col == FX_NONE)
 		fx_give_column(&flat->outline, node);
 	node->filled |= !blank;
-	fx_add_value(&flat->rows, node->col, value);
+	fx_add_id(&flat->rows, node->col);
+	if (flat->rows.text.len + value.len > FX_LONG_TEXT && flat->uses_up)
+		add_to_long_record(flat, value);
+	else
+		fx_put_value(&flat->rows.text, value);
 	check_size(flat, flat->rows.text.len - flat->record_start);
 }
 
@@ -186,7 +204,7 @@ fx_leave(Flattener *flat, Text value, bool blank)
 void
 fx_begin_piece(Flattener *flat, Text piece)
 {
-	flat->place = (Place){ piece, 0, flat->parser.line };
+	flat->place = (Place){ .piece = piece, .line = flat->parser.line };
 	flat->between = nullptr;
 	if (flat->original != FX_NONE)
 		flat->original = 0;

@@ -9,6 +9,7 @@
 #include "format/read.h"
 #include "format/tree/outline.h"
 #include "format/tree/pieces.h"
+#include "value/long_record.h"
 
 /* An element that is open. */
 typedef struct {
@@ -46,6 +47,7 @@ struct Flattener {
 	uint64_t record_line;
 	size_t original; /* where the open record starts in the piece; FX_NONE if it is not kept */
 	bool keeps_originals;
+	bool uses_up; /* a long piece or value may be released as soon as it has been copied */
 
 	Place place;
 	const Node *model;   /* the first record: a guess takes its piece for more of the same */
@@ -94,7 +96,8 @@ static inline bool
 fx_plain_attribute(Flattener *flat, Node *child, Text value)
 {
 	if (!flat->record || child->visit == flat->level->visit || child->col == FX_NONE ||
-	    flat->rows.text.len + value.len - flat->record_start >= flat->max_record)
+	    flat->rows.text.len + value.len - flat->record_start >=
+	        fx_min(flat->max_record, FX_LONG_TEXT))
 		return false;
 	child->visit = flat->level->visit;
 	child->latest = child;

@@ -4,14 +4,14 @@
 
 enum { HELD_BYTES = 192 << 10, NPARTS = 5, ALIGN = alignof(uint64_t) };
 
-/* What stands before parked Rows. Their parts follow it, each padded to ALIGN. */
+/* Parked Rows are a block of the spill: their parts, each padded to ALIGN, and then this. */
 typedef struct {
 	uint64_t line_shift;
 	size_t lens[NPARTS];
 } Label;
 
 #define PARTS(rows) \
-	{ &(rows)->notes, &(rows)->spreads, &(rows)->ids, &(rows)->text, &(rows)->asides }
+	{ &(rows)->text, &(rows)->notes, &(rows)->spreads, &(rows)->ids, &(rows)->asides }
 
 static size_t
 padded(size_t len)
@@ -20,10 +20,16 @@ padded(size_t len)
 }
 
 static void
+pad(Buffer *buf)
+{
+	fx_append(buf, (Text){ (char[ALIGN]){}, padded(buf->len) - buf->len });
+}
+
+static void
 append_padded(Buffer *buf, const void *bytes, size_t len)
 {
 	fx_append(buf, (Text){ bytes, len });
-	fx_append(buf, (Text){ (char[ALIGN]){}, padded(len) - len });
+	pad(buf);
 }
 
 Spread *
@@ -90,10 +96,20 @@ fx_spread(Rows *rows, Parking *parking, uint64_t count, size_t col, Text field)
 	append_padded(spreads, field.ptr, field.len);
 }
 
+static void
+trade(Buffer *a, Buffer *b)
+{
+	Buffer was = *a;
+
+	*a = *b;
+	*b = was;
+}
+
+/* The block is made in the buffer of the text, which is most of it and so need not be copied. */
 void
 fx_park(Parking *parking, Rows *rows, uint64_t line_shift)
 {
-	Buffer *parts[] = PARTS(rows), *buf = &parking->spill.buf;
+	Buffer *parts[] = PARTS(rows), *block = &parking->spill.buf;
 	Label label = { .line_shift = line_shift };
 
 	if (fx_count_rows(rows) == 0)
@@ -101,12 +117,21 @@ fx_park(Parking *parking, Rows *rows, uint64_t line_shift)
 	parking->nrows += fx_count_rows(rows);
 	for (size_t i = 0; i < NPARTS; i++)
 		label.lens[i] = parts[i]->len;
-	append_padded(buf, &label, sizeof label);
-	for (size_t i = 0; i < NPARTS; i++)
-		append_padded(buf, parts[i]->ptr, parts[i]->len);
+	fx_spill_flush(&parking->spill);
+	trade(block, &rows->text);
+	pad(block);
+	for (size_t i = 1; i < NPARTS; i++)
+		append_padded(block, parts[i]->ptr, parts[i]->len);
+	append_padded(block, &label, sizeof label);
+	if (block->len >= HELD_BYTES) {
+		Text parked = fx_contents(block);
+
+		fx_spill_flush(&parking->spill);
+		if (parked.len > FX_LONG)
+			fx_release_pages(parked);
+		trade(block, &rows->text);
+	}
 	fx_rewind_rows(rows, &(Rows){});
-	parking->spill.block_size = HELD_BYTES;
-	fx_spill_drain(&parking->spill);
 }
 
 void
@@ -120,19 +145,16 @@ fx_free_parking(Parking *parking)
 static bool
 unpark(Walk *walk)
 {
-	if (walk->rest.len == 0)
-		walk->rest =
-		    fx_spill_block(&walk->parking->spill, walk->next_block++, &walk->space);
-	if (!walk->rest.ptr)
+	Text block = fx_spill_block(&walk->parking->spill, walk->next_block++, &walk->space);
+
+	if (!block.ptr)
 		return false;
 
-	const Label *label = (const Label *)walk->rest.ptr;
+	const Label *label = (const Label *)(block.ptr + block.len) - 1;
 	Buffer *parts[] = PARTS(&walk->rows);
-	size_t offset = sizeof *label;
 
-	for (size_t i = 0; i < NPARTS; offset += padded(label->lens[i++]))
-		*parts[i] = (Buffer){ (char *)walk->rest.ptr + offset, label->lens[i], 0 };
-	walk->rest = fx_slice(walk->rest, offset, walk->rest.len);
+	for (size_t i = 0, offset = 0; i < NPARTS; offset += padded(label->lens[i++]))
+		*parts[i] = (Buffer){ (char *)block.ptr + offset, label->lens[i], 0 };
 	walk->line_shift = label->line_shift;
 	walk->row = 0;
 	return true;

@@ -42,13 +42,6 @@ fx_add_id(Rows *rows, size_t col)
 	rows->ids.len += sizeof(ColumnId);
 }
 
-static inline void
-fx_add_value(Rows *rows, size_t col, Text value)
-{
-	fx_add_id(rows, col);
-	fx_put_value(&rows->text, value);
-}
-
 static inline size_t
 fx_count_rows(const Rows *rows)
 {
@@ -77,7 +70,6 @@ typedef struct {
 	const Parking *parking;
 	Buffer space;
 	size_t next_block;
-	Text rest; /* of the block */
 	Rows rows; /* a view of the block */
 	uint64_t line_shift;
 	size_t row; /* the next of those */

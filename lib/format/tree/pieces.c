@@ -7,15 +7,17 @@
 
 enum {
 	PIECE = 256 << 10,
-	LARGEST_PIECE = 4 << 20,
+
 	MOST_THREADS = 8, /* past this, reading and parking the pieces is the limit */
 	PIECES_PER_THREAD = 3,
+	MOST_AHEAD = 4 << 20, /* bytes in pieces that are out, past which no more are cut */
 	NEAR = 20,
 };
 
 typedef struct {
 	const Parser *parser;
-	Buffer bytes;
+	Text text;
+	Buffer bytes; /* that hold it */
 	void *guess;
 } Piece;
 
@@ -29,6 +31,16 @@ fx_line_at(Place *place, size_t offset)
 		place->line++;
 	place->offset = fx_max(place->offset, offset);
 	return place->line;
+}
+
+void
+fx_release_before(Place *place, size_t offset)
+{
+	if (offset < place->released + 2 * (size_t)PIECE)
+		return;
+	fx_line_at(place, offset - PIECE);
+	fx_release_pages(fx_slice(place->piece, place->released, offset - PIECE));
+	place->released = offset - PIECE;
 }
 
 static bool
@@ -51,23 +63,27 @@ fx_text_near(Text piece, size_t offset)
 	return fx_trim(fx_slice(piece, from, to));
 }
 
-/* The length of the next piece, at the front of the window; 0 if only the last one is left. */
-static size_t
+/* The next piece, at the front of the window; NULL if only the last one is left. */
+static Text
 cut_piece(Window *window, const Parser *parser)
 {
 	/* A parser looks through its backlog again with each piece, so pieces grow with it. */
-	size_t wanted = fx_max(PIECE, fx_min(parser->backlog, LARGEST_PIECE));
+	size_t wanted = fx_max(PIECE, fx_min(parser->backlog, FX_LARGEST_PIECE));
 
-	for (;; wanted = 2 * fx_window_rest(window).len) {
+	for (;;) {
 		while (fx_window_rest(window).len < fx_min(wanted, fx_max_record() + PIECE))
 			if (!fx_window_fill(window))
-				return 0;
+				return FX_NULL;
 
-		size_t len = parser->cut(parser, fx_window_rest(window));
+		Text held = fx_window_rest(window);
+		held.len = fx_min(held.len, wanted + PIECE);
+
+		size_t len = parser->cut(parser, held);
 		if (len > 0)
-			return len;
-		if (fx_window_rest(window).len > fx_max_record())
+			return fx_slice(held, 0, len);
+		if (held.len > fx_max_record())
 			fx_record_too_long(window->source->name, parser->line, nullptr);
+		wanted = held.len + held.len / 8;
 	}
 }
 
@@ -84,63 +100,77 @@ make_guess(void *job, [[maybe_unused]] size_t worker)
 {
 	Piece *piece = job;
 
-	piece->guess = piece->parser->guess(piece->parser, fx_contents(&piece->bytes));
+	piece->guess = piece->parser->guess(piece->parser, piece->text);
 }
 
-/* Trades buffers with the window, so that only what follows the piece is copied. */
-static bool
-take_piece(Piece *piece, Window *window, const Parser *parser)
-{
-	size_t len = cut_piece(window, parser);
-	Buffer spare = { piece->bytes.ptr, 0, piece->bytes.cap };
+/* Pieces that are out with a crew. */
+typedef struct {
+	Crew *crew;
+	Piece *ring;
+	size_t depth, next, nbytes;
+	Buffer spare; /* of the latest that came back */
+} Ahead;
 
-	if (len == 0)
-		return false;
-	fx_append(&spare, fx_slice(fx_contents(&window->buf), len, window->buf.len));
-	*piece = (Piece){ parser, { window->buf.ptr, len, window->buf.cap }, nullptr };
-	window->buf = spare;
-	return true;
+/* Trades buffers with the window, so that only what follows the piece is copied. */
+static void
+hand_out(Ahead *ahead, Window *window, const Parser *parser, Text text)
+{
+	Piece *piece = &ahead->ring[ahead->next++ % ahead->depth];
+
+	window->start += text.len;
+	fx_append(&ahead->spare, fx_window_rest(window));
+	*piece = (Piece){ parser, text, window->buf, nullptr };
+	window->buf = ahead->spare;
+	window->start = 0;
+	ahead->spare = (Buffer){};
+	ahead->nbytes += text.len;
+	fx_crew_add(ahead->crew, piece);
 }
 
 static void
-settle(const Window *window, Parser *parser, const Piece *piece)
+take_back(Ahead *ahead, const Window *window, Parser *parser)
 {
+	const Piece *piece = fx_crew_next(ahead->crew);
+
 	if (!piece->guess || !parser->adopt(parser, piece->guess))
-		feed(window, parser, fx_contents(&piece->bytes));
+		feed(window, parser, piece->text);
+	ahead->nbytes -= piece->text.len;
+	free(ahead->spare.ptr);
+	ahead->spare = (Buffer){ piece->bytes.ptr, 0, piece->bytes.cap };
 }
 
+/* As far as the last piece, or one so long that it had better be the only one in memory. */
 static void
 parse_together(Window *window, Parser *parser, size_t nthreads)
 {
-	size_t depth = nthreads * PIECES_PER_THREAD;
-	Piece *ring = fx_alloc(depth, sizeof *ring);
-	Crew *crew = fx_crew(make_guess, nthreads, depth);
+	Ahead ahead = { .depth = nthreads * PIECES_PER_THREAD };
 
-	for (size_t at = 0; !parser->done && take_piece(&ring[at], window, parser);
-	    at = (at + 1) % depth) {
-		fx_crew_add(crew, &ring[at]);
-		if (fx_crew_jobs(crew) == depth)
-			settle(window, parser, fx_crew_next(crew));
+	ahead.ring = fx_alloc(ahead.depth, sizeof *ahead.ring);
+	ahead.crew = fx_crew(make_guess, nthreads, ahead.depth);
+	for (Text piece; !parser->done && (piece = cut_piece(window, parser)).ptr &&
+	                 fx_window_rest(window).len <= MOST_AHEAD;) {
+		hand_out(&ahead, window, parser, piece);
+		while (fx_crew_jobs(ahead.crew) == ahead.depth || ahead.nbytes > MOST_AHEAD)
+			take_back(&ahead, window, parser);
 	}
-	for (const Piece *piece; (piece = fx_crew_next(crew));)
-		settle(window, parser, piece);
-	fx_free_crew(crew);
-	for (size_t at = 0; at < depth; at++)
-		free(ring[at].bytes.ptr);
-	free(ring);
+	while (fx_crew_jobs(ahead.crew) > 0)
+		take_back(&ahead, window, parser);
+	fx_free_crew(ahead.crew);
+	free(ahead.spare.ptr);
+	free(ahead.ring);
 }
 
 void
 fx_parse_pieces(Window *window, Parser *parser)
 {
-	Buffer *buf = &window->buf;
-
-	for (size_t len; !parser->done && (len = cut_piece(window, parser)) > 0;) {
-		feed(window, parser, fx_slice(fx_contents(buf), 0, len));
-		memmove(buf->ptr, buf->ptr + len, buf->len -= len);
-		if (parser->ready && fx_threads() > 1)
+	for (Text piece; !parser->done && (piece = cut_piece(window, parser)).ptr;) {
+		feed(window, parser, piece);
+		window->start += piece.len;
+		if (window->buf.len > MOST_AHEAD)
+			fx_release_pages(piece);
+		if (parser->ready && fx_threads() > 1 && fx_window_rest(window).len <= MOST_AHEAD)
 			parse_together(window, parser, fx_min(fx_threads(), MOST_THREADS));
 	}
 	if (!parser->done)
-		parser->feed(parser, fx_contents(buf), true);
+		parser->feed(parser, fx_window_rest(window), true);
 }

@@ -10,6 +10,8 @@
 
 #include "stream/io.h"
 
+enum { FX_LARGEST_PIECE = 4 << 20 }; /* unless there is nowhere to cut */
+
 typedef struct Parser Parser;
 struct Parser {
 	size_t (*cut)(const Parser *, Text held); /* the length of a piece, or 0 to see more */
@@ -30,9 +32,11 @@ typedef struct {
 	Text piece;
 	size_t offset;
 	uint64_t line;
+	size_t released; /* what lies before this is not to be read */
 } Place;
 
 uint64_t fx_line_at(Place *, size_t offset);
+void fx_release_before(Place *, size_t offset); /* but not what fx_text_near may show */
 Text fx_text_near(Text piece, size_t offset); /* for a message: a little of its line on each side */
 
 #endif

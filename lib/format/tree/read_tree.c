@@ -12,7 +12,8 @@ survey(Flattener *flat, Window *window)
 	Parser *parser = &flat->parser;
 
 	for (size_t seen = 0, reach = FIRST_LOOK;
-	    !fx_has_lists(&flat->outline) && seen <= fx_max_record(); reach *= 2) {
+	    !fx_has_lists(&flat->outline) && seen <= fx_max_record();
+	    reach += fx_min(reach, FX_LARGEST_PIECE)) {
 		while (window->buf.len < reach && fx_window_fill(window))
 			continue;
 

@@ -22,8 +22,8 @@ typedef struct {
 	Parking parking;
 	Replay plan;
 	Walk walk;
-	ParkedRow parked; /* the next one, if there are `more` */
-	bool more;
+	ParkedRow parked; /* the next one, if it is `waiting` */
+	bool waiting, ended;
 	uint64_t row, nwalked; /* its number, and the count so far */
 	uint64_t line;         /* that would follow on without a gap */
 	Schedule near, far;
@@ -76,15 +76,25 @@ start_spreads(Replayer *replayer, Schedule *schedule)
 	}
 }
 
+/* One that no later row has. */
+static void
+move_field(Buffer *buf, Text field)
+{
+	fx_append_moved(buf, field);
+	fx_append_byte(buf, '\t');
+	fx_release_pages(field);
+}
+
 static void
 put_row(Replayer *replayer, ParkedRow parked)
 {
 	const Replay *plan = &replayer->plan;
 	size_t ncols = plan->header.ncols;
+	bool is_long = parked.text.len > FX_LONG;
 
 	if (parked.nfields == ncols &&
 	    memcmp(parked.ids, plan->ids, ncols * sizeof(ColumnId)) == 0) {
-		fx_append(&replayer->text, parked.text);
+		(is_long ? fx_append_moved : fx_append)(&replayer->text, parked.text);
 		return;
 	}
 	for (size_t i = 0; i < parked.nfields; i++)
@@ -93,7 +103,9 @@ put_row(Replayer *replayer, ParkedRow parked)
 	for (size_t col = 0; col < ncols; col++) {
 		const Cell *cell = &replayer->cells[plan->ids[col]];
 
-		if (cell->until > replayer->row)
+		if (is_long && cell->until == replayer->row + 1)
+			move_field(&replayer->text, cell->field);
+		else if (cell->until > replayer->row)
 			fx_put_fields(&replayer->text, cell->field);
 		else
 			fx_put_field(&replayer->text, plan->absent);
@@ -149,22 +161,33 @@ next_row(Replayer *replayer)
 	return replayer->parked.line <= replayer->plan.last_line;
 }
 
+/* A row is fetched only when it is wanted, so that a long one does not come while another is held.
+ */
+static bool
+has_row(Replayer *replayer)
+{
+	if (!replayer->waiting && !replayer->ended)
+		replayer->ended = !(replayer->waiting = next_row(replayer));
+	return replayer->waiting;
+}
+
+/* A long row is alone in its batch. */
 static bool
 read_batch(Reader *reader, Batch *batch)
 {
 	Replayer *replayer = (Replayer *)reader;
 
+	if (replayer->text.len > FX_LONG)
+		fx_release_pages(fx_contents(&replayer->text));
 	replayer->text.len = replayer->nrows = 0;
 	fx_arena_reset(&replayer->originals);
-	while (replayer->more && replayer->text.len < FX_BLOCK && replayer->nrows < BATCH_ROWS) {
+	while (replayer->text.len < FX_BLOCK && replayer->nrows < BATCH_ROWS && has_row(replayer) &&
+	       (replayer->parked.text.len <= FX_LONG || replayer->nrows == 0)) {
 		uint64_t line = replayer->line++;
 
-		if (replayer->plan.keeps_gaps && line < replayer->parked.line) {
-			replay_row(replayer, (ParkedRow){ .line = line });
-		} else {
-			replay_row(replayer, replayer->parked);
-			replayer->more = next_row(replayer);
-		}
+		replayer->waiting = replayer->plan.keeps_gaps && line < replayer->parked.line;
+		replay_row(
+		    replayer, replayer->waiting ? (ParkedRow){ .line = line } : replayer->parked);
 	}
 	if (replayer->nrows == 0)
 		return false;
@@ -221,6 +244,6 @@ fx_replay(Parking *parking, Replay plan)
 	if (plan.header.ncols > 1)
 		fx_put_header(&replayer->header_line, plan.header);
 	replayer->line = plan.first_line;
-	replayer->more = plan.header.ncols > 0 && next_row(replayer);
+	replayer->ended = plan.header.ncols == 0;
 	return &replayer->reader;
 }

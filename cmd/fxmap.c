@@ -209,6 +209,17 @@ plan(Map *map, Header header)
 	free(chosen.at);
 }
 
+/* In stretches, so that one that waits in a file is never in memory all at once. */
+static void
+write_long_value(Writer *out, const Map *map, Text value)
+{
+	for (; value.len > FX_LONG_TEXT; value = fx_slice(value, FX_LONG_TEXT, value.len)) {
+		fx_write_escaped(out, fx_slice(value, 0, FX_LONG_TEXT));
+		fx_page_out_composed(&map->evaluation.composer);
+	}
+	fx_write_value(out, value);
+}
+
 /* Any part of any record, with care for a long one. */
 static void
 write_part(Writer *out, const Map *map, const Part *part, size_t row)
@@ -218,6 +229,8 @@ write_part(Writer *out, const Map *map, const Part *part, size_t row)
 
 	if (!part->values)
 		fx_write_columns(out, record, row, part->from, part->to);
+	else if (value.len > FX_LONG_TEXT)
+		write_long_value(out, map, value);
 	else if (value.ptr && !part->escapes[record->batch->escaped])
 		fx_write_fields(out, value);
 	else

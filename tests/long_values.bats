@@ -41,7 +41,28 @@ holds_at_most() {
 			holds_at_most $limit fxwrite -t $format
 		done
 		holds_at_most $limit fxwrite -t xml --nest inner:big,id
-		holds_at_most $((limit + 57)) fxmap 'big = replace(big, "a", "b")'
+		holds_at_most $limit fxmap 'big = concat(upper(sub(big, "^a", "")), "!")'
+	done
+}
+
+# bats test_tags=plain
+@test "records of 40 MB, two in a row, are held one at a time when read from JSON and XML" {
+	stream 1000000 'abcdefghijklmnopqrstuvwxyz 0123456789 é' | sed '3p' >long.fx
+	for format in json jsonl xml; do
+		fxwrite -t $format <long.fx >in.fx
+		holds_at_most $((32 + 38)) fxread -f $format
+		fxread -f $format in.fx | cmp - long.fx
+	done
+}
+
+@test "a long line of JSON keeps its fields in any order, and later lines their numbers" {
+	long=$(repeat 300000 'abcdefghijklmnopqrstuvwxyz 0123')
+	printf '{"a":1,"b":2,"c":3}\n{"c":"%s","a":"\\t%s"}\n' "$long" "$long" >in.jsonl
+	fxread in.jsonl | cmp - <(printf 'a\tb\tc\n1\t2\t3\n\\t%s\t\\N\t%s\n' "$long" "$long")
+	echo '{"a":?}' >>in.jsonl
+	for format in json jsonl; do
+		run ! fxread -f $format in.jsonl
+		[[ $output == *'in.jsonl:3: bad JSON near '* ]]
 	done
 }
 
@@ -51,6 +72,8 @@ holds_at_most() {
 	fxfilter --matches '[13]|2\ta\n"' <in.fx | cmp - in.fx
 	fxmap 'big = concat(big)' 'n = if(id > 0, n)' <in.fx | cmp - in.fx
 	fxmap 'big = replace(big, "<", "<")' <in.fx | cmp - in.fx
+	fxmap 'big = lower(sub(upper(big), "(<É) ", "$1 "))' <in.fx | cmp - in.fx
+	fxmap 'big = trim(pad(big, 2500000, "·"), "·")' <in.fx | cmp - in.fx
 	fxsplit -k big -d ' ' a b+ <in.fx | fxmap 'big = concat(a, " ", b)' -x a,b | cmp - in.fx
 	succeeds "fxmap 'size = length(big)' -c size,n <in.fx" 'size\tn\n5\t2\n2400000\t\\N\n3\t4\n'
 	succeeds "fxsplit -k big -d 'é ' --rows <in.fx | fxfilter --distinct | fxfilter 'id == 2'" \

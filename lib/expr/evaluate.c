@@ -7,24 +7,6 @@
 
 enum { MESSAGE_BYTES = 1024, NAMED_BYTES = 60 };
 
-struct LongDraft {
-	struct LongDraft *earlier;
-	char *bytes;
-};
-
-/* The room of a long value is not kept for reuse, since the next might need room beside it. */
-static void
-forget_values(Evaluation *evaluation)
-{
-	for (struct LongDraft *draft = evaluation->long_drafts; draft; draft = draft->earlier)
-		free(draft->bytes);
-	evaluation->long_drafts = nullptr;
-	evaluation->drafted = 0;
-	if (evaluation->arena.size > 4 * FX_LONG_TEXT)
-		fx_arena_free(&evaluation->arena);
-	fx_arena_reset(&evaluation->arena);
-}
-
 void
 fx_begin_batch(Evaluation *evaluation, Batch *batch)
 {
@@ -34,17 +16,17 @@ fx_begin_batch(Evaluation *evaluation, Batch *batch)
 	evaluation->max_text = fx_max_record();
 	evaluation->nfaults = 0;
 	evaluation->fatal_row = FX_NONE;
-	forget_values(evaluation);
+	fx_forget_composed(&evaluation->composer);
+	fx_arena_reset(&evaluation->arena);
 }
 
 void
 fx_free_evaluation(Evaluation *evaluation)
 {
-	forget_values(evaluation);
 	free(evaluation->long_record.values);
 	free((void *)evaluation->faults);
 	free(evaluation->vectors);
-	free(evaluation->draft.ptr);
+	fx_free_composer(&evaluation->composer);
 	fx_arena_free(&evaluation->arena);
 	*evaluation = (Evaluation){};
 }
@@ -130,25 +112,6 @@ fx_length_fault(Rows rows, size_t i, const Node *node, size_t len)
 		    "the text made for one block of records is past the limit of 512 MiB, or of "
 		    "eight times FX_MAX_RECORD",
 		    true);
-}
-
-Text
-fx_keep_draft(Rows rows, size_t i, const Node *node)
-{
-	Evaluation *evaluation = rows.evaluation;
-	Text draft = fx_contents(&evaluation->draft);
-
-	if (!fx_can_make_text(rows, i, node, draft.len))
-		return FX_NULL;
-	if (draft.len <= FX_LONG_TEXT)
-		return fx_arena_copy(&evaluation->arena, draft);
-
-	struct LongDraft *kept = fx_arena_alloc(&evaluation->arena, sizeof *kept);
-	*kept = (struct LongDraft){ evaluation->long_drafts, evaluation->draft.ptr };
-	evaluation->long_drafts = kept;
-	evaluation->drafted += draft.len;
-	evaluation->draft = (Buffer){};
-	return draft;
 }
 
 bool

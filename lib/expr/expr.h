@@ -9,7 +9,7 @@
 #define FX_EXPR_H
 
 #include "expr/variable.h"
-#include "value/long_record.h"
+#include "value/composer.h"
 #include "value/type.h"
 
 typedef struct Expr Expr;
@@ -76,9 +76,7 @@ typedef struct {
 
 	size_t faults_cap, nvectors;
 	union Vector *vectors;
-	Buffer draft;
-	struct LongDraft *long_drafts; /* that became values, the latest first */
-	size_t drafted;                /* the bytes of those */
+	Composer composer;
 	size_t max_text;
 	Arena arena;
 } Evaluation;

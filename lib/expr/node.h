@@ -79,7 +79,7 @@ void fx_place_values(Kind, void *to, const Vector *from, const uint32_t *places,
 void fx_fault(Rows, size_t i, const Node *about, const char *fmt, ...) FX_PRINTF(4);
 void fx_value_fault(Rows, size_t i, const Node *about, Text value, const char *reason);
 void fx_length_fault(Rows, size_t i, const Node *, size_t len);
-Text fx_keep_draft(Rows, size_t i, const Node *); /* makes the Evaluation's draft last */
+
 bool fx_any_whole_argument(const Node *, Rows, size_t i, size_t arg, Decimal, int64_t *);
 
 /* Whether a text of this length is within the limits. If not, that is a fault. */
@@ -88,11 +88,23 @@ fx_can_make_text(Rows rows, size_t i, const Node *node, size_t len)
 {
 	size_t limit = rows.evaluation->max_text;
 
-	if (len <= limit && rows.evaluation->arena.size + rows.evaluation->drafted <
+	if (len <= limit && rows.evaluation->arena.size + rows.evaluation->composer.mapped_bytes <
 	                        fx_max(8 * limit, FX_BATCH_TEXT))
 		return true;
 	fx_length_fault(rows, i, node, len);
 	return false;
+}
+
+/* Ends the text in the Evaluation's composer. NULL if it is past the limits. */
+static inline Text
+fx_composed_value(Rows rows, size_t i, const Node *node)
+{
+	Composer *composer = &rows.evaluation->composer;
+
+	if (fx_can_make_text(rows, i, node, fx_composed_len(composer)))
+		return fx_take_composed(composer, &rows.evaluation->arena);
+	fx_drop_composed(composer);
+	return FX_NULL;
 }
 
 /* False if argument `arg` is NULL, or if it is not whole, which is a fault. */

@@ -45,14 +45,14 @@ search(const Node *node, Rows rows, const Vector *in, Vector *out)
 }
 
 static void
-append_replacement(Buffer *made, const Substitution *sub, const Text *groups, Text data)
+append_replacement(Composer *made, const Substitution *sub, const Text *groups, Text data)
 {
 	if (sub->npieces == 0)
-		fx_append(made, data);
+		fx_compose(made, data);
 	for (const Piece *piece = sub->pieces; piece < sub->pieces + sub->npieces; piece++) {
-		fx_append(made, piece->text);
+		fx_compose(made, piece->text);
 		if (piece->capture != FX_NONE)
-			fx_append(made, groups[piece->capture]);
+			fx_compose(made, groups[piece->capture]);
 	}
 }
 
@@ -61,18 +61,17 @@ static Text
 substituted(const Node *node, Rows rows, const Vector *in, size_t i, Text *groups)
 {
 	const Substitution *sub = node->data;
-	Buffer *made = &rows.evaluation->draft;
+	Composer *made = &rows.evaluation->composer;
 	Text text = in->texts[i];
 	size_t from = 0, copied = 0;
 	bool any = false;
 
-	made->len = 0;
-	while (from <= text.len && made->len <= rows.evaluation->max_text &&
+	while (from <= text.len && fx_composed_len(made) <= rows.evaluation->max_text &&
 	       matched(fx_match_groups(sub->regex, text, from, groups), sub->regex, rows, i)) {
 		size_t start = (size_t)(groups->ptr - text.ptr), end = start + groups->len;
 
 		if (!any || end > copied) {
-			fx_append(made, fx_slice(text, copied, start));
+			fx_compose(made, fx_slice(text, copied, start));
 			append_replacement(made, sub, groups, in[1].texts[i]);
 		}
 		any = true;
@@ -84,8 +83,8 @@ substituted(const Node *node, Rows rows, const Vector *in, size_t i, Text *group
 	}
 	if (!any)
 		return text;
-	fx_append(made, fx_slice(text, copied, text.len));
-	return fx_keep_draft(rows, i, node);
+	fx_compose(made, fx_slice(text, copied, text.len));
+	return fx_composed_value(rows, i, node);
 }
 
 static void

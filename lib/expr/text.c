@@ -33,6 +33,12 @@ concatenate(const Node *node, Rows rows, const Vector *in, Vector *out)
 		out->texts[i] = FX_NULL;
 		if (!fx_can_make_text(rows, i, node, len))
 			continue;
+		if (len > FX_LONG_TEXT) {
+			for (const Vector *arg = in; arg < end; arg++)
+				fx_compose(&rows.evaluation->composer, arg->texts[i]);
+			out->texts[i] = fx_composed_value(rows, i, node);
+			continue;
+		}
 
 		char *to = fx_arena_bytes(arena, len);
 		out->texts[i] = (Text){ to, len };
@@ -120,6 +126,27 @@ write_in_case(char *to, Text text, bool upper)
 	return to;
 }
 
+/* Leaves it in the arena's free room. At worst, a character of two bytes becomes one of three. */
+static inline Text
+draft_in_case(Text text, bool upper, Arena *arena)
+{
+	char *to = fx_arena_room(arena, text.len + text.len / 2);
+
+	return (Text){ to, (size_t)(write_in_case(to, text, upper) - to) };
+}
+
+static void
+compose_in_case(Evaluation *evaluation, Text text, bool upper)
+{
+	for (size_t at = 0, end; at < text.len; at = end) {
+		for (end = fx_min(at + FX_BLOCK, text.len);
+		    end < text.len && fx_continues(text.ptr[end]);)
+			end--;
+		fx_compose(&evaluation->composer,
+		    draft_in_case(fx_slice(text, at, end), upper, &evaluation->arena));
+	}
+}
+
 static void
 change_case(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
@@ -128,41 +155,56 @@ change_case(const Node *node, Rows rows, const Vector *in, Vector *out)
 	for (size_t i = 0; i < rows.count; i++) {
 		Text text = in->texts[i];
 
-		out->texts[i] = FX_NULL;
-		if (!text.ptr || !fx_can_make_text(rows, i, node, text.len))
-			continue;
-
-		/* At worst, a character of two bytes becomes one of three. */
-		char *to = fx_arena_room(arena, text.len + text.len / 2);
-		out->texts[i] = fx_arena_take(arena, write_in_case(to, text, node->mode));
+		if (!text.ptr || !fx_can_make_text(rows, i, node, text.len)) {
+			out->texts[i] = FX_NULL;
+		} else if (text.len > FX_LONG_TEXT) {
+			compose_in_case(rows.evaluation, text, node->mode);
+			out->texts[i] = fx_take_composed(&rows.evaluation->composer, arena);
+		} else {
+			text = draft_in_case(text, node->mode, arena);
+			out->texts[i] = fx_arena_take(arena, text.ptr + text.len);
+		}
 	}
 }
 
 static Text
-padded(Text text, Text fill, size_t count, bool on_left, Arena *arena)
+padded(Text text, Text fill, size_t count, bool on_left, Evaluation *evaluation)
 {
-	char *to = fx_arena_room(arena, text.len + count * fill.len);
+	size_t before = on_left ? 0 : text.len, len = text.len + count * fill.len;
 	Decimal number;
-	size_t before = on_left ? 0 : text.len;
 
+	if (count == 0)
+		return text;
 	/* Zeros go after the minus of a number. */
 	if (on_left && *fill.ptr == '0' && text.len > 0 && *text.ptr == '-' &&
 	    !fx_parse_decimal(text, &number))
 		before = 1;
-	to = fx_copy_near(to, fx_slice(text, 0, before));
+
+	Text head = fx_slice(text, 0, before), rest = fx_slice(text, before, text.len);
+	if (len > FX_LONG_TEXT) {
+		fx_compose(&evaluation->composer, head);
+		while (count-- > 0)
+			fx_compose(&evaluation->composer, fill);
+		fx_compose(&evaluation->composer, rest);
+		return fx_take_composed(&evaluation->composer, &evaluation->arena);
+	}
+
+	char *to = fx_copy_near(fx_arena_room(&evaluation->arena, len), head);
 	if (fill.len == 1)
 		to = (char *)memset(to, *fill.ptr, count) + count;
 	else
 		while (count-- > 0)
 			to = mempcpy(to, fill.ptr, fill.len);
-	return fx_arena_take(arena, fx_copy_near(to, fx_slice(text, before, text.len)));
+	return fx_arena_take(&evaluation->arena, fx_copy_near(to, rest));
 }
 
 static void
 pad(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
+	static const char space[1 + FX_SLACK] = " ";
 	for (size_t i = 0; i < rows.count; i++) {
-		Text text = in->texts[i], fill = node->nargs > 2 ? in[2].texts[i] : FX_TEXT(" ");
+		Text text = in->texts[i],
+		     fill = node->nargs > 2 ? in[2].texts[i] : (Text){ space, 1 };
 		int64_t width;
 
 		out->texts[i] = FX_NULL;
@@ -170,19 +212,19 @@ pad(const Node *node, Rows rows, const Vector *in, Vector *out)
 			continue;
 
 		size_t wanted = (size_t)(width < 0 ? -width : width);
-		size_t count = wanted - fx_min(wanted, fx_count_characters(text));
+		size_t count = wanted - fx_min(wanted, fx_count_characters(fx_slice(
+		                                           text, 0, fx_min(text.len, 4 * wanted))));
 		if (fill.len == 0 || fill.len != fx_character_len(*fill.ptr))
 			fx_value_fault(rows, i, node, fill, "is not one character");
 		else if (fx_can_make_text(rows, i, node, text.len + count * fill.len))
-			out->texts[i] =
-			    padded(text, fill, count, width > 0, &rows.evaluation->arena);
+			out->texts[i] = padded(text, fill, count, width > 0, rows.evaluation);
 	}
 }
 
 static void
 replace(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
-	Buffer *made = &rows.evaluation->draft;
+	Composer *made = &rows.evaluation->composer;
 
 	for (size_t i = 0; i < rows.count; i++) {
 		Text rest = in[0].texts[i], old = in[1].texts[i], new = in[2].texts[i];
@@ -191,16 +233,16 @@ replace(const Node *node, Rows rows, const Vector *in, Vector *out)
 		out->texts[i] = rest;
 		if (!found)
 			continue;
-		for (made->len = 0; found && made->len <= rows.evaluation->max_text;
+		for (; found && fx_composed_len(made) <= rows.evaluation->max_text;
 		    found = fx_find_text(rest, old)) {
 			size_t len = (size_t)(found - rest.ptr);
 
-			fx_append(made, fx_slice(rest, 0, len));
-			fx_append(made, new);
+			fx_compose(made, fx_slice(rest, 0, len));
+			fx_compose(made, new);
 			rest = fx_slice(rest, len + old.len, rest.len);
 		}
-		fx_append(made, rest);
-		out->texts[i] = fx_keep_draft(rows, i, node);
+		fx_compose(made, rest);
+		out->texts[i] = fx_composed_value(rows, i, node);
 	}
 }
 

@@ -88,15 +88,31 @@ fx_restore_long_record(LongRecord *record)
 }
 
 void
+fx_write_escaped(Writer *out, Text value)
+{
+	for (size_t at = 0; at < value.len; at += FX_BLOCK) {
+		fx_append_escaped(&out->buf, fx_slice(value, at, fx_min(at + FX_BLOCK, value.len)));
+		fx_drain(out);
+	}
+}
+
+void
 fx_write_value(Writer *out, Text value)
 {
 	if (out->buf.len + value.len <= 4 * FX_BLOCK || !value.ptr) {
 		fx_put_value(&out->buf, value);
 		return;
 	}
-	for (size_t at = 0; at < value.len; at += FX_BLOCK) {
-		fx_append_escaped(&out->buf, fx_slice(value, at, fx_min(at + FX_BLOCK, value.len)));
-		fx_drain(out);
-	}
+	fx_write_escaped(out, value);
 	fx_append_byte(&out->buf, '\t');
+}
+
+void
+fx_put_moved_value(Buffer *buf, Text value)
+{
+	for (; value.len > FX_LONG_TEXT; value = fx_slice(value, FX_LONG_TEXT, value.len)) {
+		fx_append_escaped(buf, fx_slice(value, 0, FX_LONG_TEXT));
+		fx_release_pages(fx_slice(value, 0, FX_LONG_TEXT));
+	}
+	fx_put_value(buf, value);
 }

@@ -27,6 +27,9 @@ fx_is_unescaped(const LongRecord *record, size_t row)
 	return record->values && record->row == row;
 }
 
+/* As fx_put_value, but it uses up a long value: all but its last part is released on the way. */
+void fx_put_moved_value(Buffer *, Text value);
+
 /* These drain a long record as they go. FX_SLACK must follow a part or fields. */
 
 static inline void
@@ -55,6 +58,7 @@ fx_write_fields(Writer *out, Text fields)
 }
 
 void fx_write_value(Writer *, Text value);
+void fx_write_escaped(Writer *, Text value); /* part of a field: no TAB follows */
 
 /* Likewise for columns `from` up to `to` of any row of the record's batch. */
 static inline void

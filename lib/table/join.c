@@ -410,38 +410,52 @@ make_tail(Join *join, const Batch *batch, size_t row)
 	return fx_contents(tail);
 }
 
-void
-fx_join_right(Join *join, const Batch *batch)
+static void
+take_right(Join *join, const Batch batch)
 {
 	Lookup *lookup = &join->lookup;
 
-	if (fx_must_overflow(fx_table_size(&join->keys) + join->arrivals.len))
-		spill_table(join);
-	fx_lookup_rows(lookup, batch, join->plan.right_keys);
+	fx_lookup_rows(lookup, &batch, join->plan.right_keys);
 	if (fx_overflowed(&join->overflow)) {
-		for (size_t i = 0; i < batch->nrows; i++)
-			spill_right(join, lookup->keys[i], make_tail(join, batch, i));
+		for (size_t i = 0; i < batch.nrows; i++)
+			spill_right(join, lookup->keys[i], make_tail(join, &batch, i));
 		return;
 	}
 	fx_table_find_all(&join->keys, lookup); /* to bring them into the cache together */
-	for (size_t i = 0; i < batch->nrows; i++)
-		hold_row(join, lookup->keys[i], make_tail(join, batch, i));
+	for (size_t i = 0; i < batch.nrows; i++)
+		hold_row(join, lookup->keys[i], make_tail(join, &batch, i));
+}
+
+static void
+take_left(Join *join, const Batch batch)
+{
+	fx_lookup_rows(&join->lookup, &batch, join->plan.left_keys);
+	if (!fx_overflowed(&join->overflow)) {
+		fx_table_find_all(&join->keys, &join->lookup);
+		join_batch(join, batch);
+		return;
+	}
+	for (size_t i = 0; i < batch.nrows; i++)
+		fx_overflow_put(
+		    &join->overflow, (Piece){ .group = join->lookup.keys[i],
+		                         .place = join->nleft++,
+		                         .data = fx_fields(&batch, i, 0, batch.ncols) });
+}
+
+void
+fx_join_right(Join *join, const Batch *batch)
+{
+	if (fx_must_overflow(fx_table_size(&join->keys) + join->arrivals.len))
+		spill_table(join);
+	for (size_t row = 0; row < batch->nrows; row += FX_HANDFUL)
+		take_right(join, fx_handful(batch, row));
 }
 
 void
 fx_join_left(Join *join, const Batch *batch)
 {
-	fx_lookup_rows(&join->lookup, batch, join->plan.left_keys);
-	if (!fx_overflowed(&join->overflow)) {
-		fx_table_find_all(&join->keys, &join->lookup);
-		join_batch(join, *batch);
-		return;
-	}
-	for (size_t i = 0; i < batch->nrows; i++)
-		fx_overflow_put(
-		    &join->overflow, (Piece){ .group = join->lookup.keys[i],
-		                         .place = join->nleft++,
-		                         .data = fx_fields(batch, i, 0, batch->ncols) });
+	for (size_t row = 0; row < batch->nrows; row += FX_HANDFUL)
+		take_left(join, fx_handful(batch, row));
 }
 
 uint64_t

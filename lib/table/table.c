@@ -17,7 +17,7 @@ enum {
 	MOST_LOAD = 5, /* keys to a bucket, on average */
 	FIRST_BITS = 5,
 	SHORT = 16, /* keys no longer are hashed and compared as two words */
-	AT_ONCE = 256,
+
 	LONGEST_FETCH = 128, /* of an entry and its annex, ahead of use */
 };
 
@@ -328,7 +328,7 @@ fx_table_find_all(const Table *table, Lookup *lookup)
 		return;
 	}
 	for (size_t i = 0; i < lookup->count;) {
-		size_t end = fx_min(i + AT_ONCE, lookup->count);
+		size_t end = fx_min(i + FX_HANDFUL, lookup->count);
 
 		for (guess_values(*table, *lookup, i, end); i < end; i++)
 			if (values[i] && !has_key(table, values[i], keys[i]))
@@ -348,7 +348,7 @@ fx_table_add_all(Table *table, Lookup *lookup)
 	make_room(table, lookup->count, key_bytes);
 	memset(lookup->added, false, lookup->count);
 	for (size_t i = 0; i < lookup->count;) {
-		size_t end = fx_min(i + AT_ONCE, lookup->count);
+		size_t end = fx_min(i + FX_HANDFUL, lookup->count);
 
 		for (guess_values(*table, *lookup, i, end); i < end; i++)
 			if (!values[i] || !has_key(table, values[i], keys[i]))

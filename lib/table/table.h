@@ -19,7 +19,7 @@ typedef struct {
 
 typedef uint32_t EntryId;
 
-enum { FX_ENTRY_ALIGN = 8 };
+enum { FX_ENTRY_ALIGN = 8, FX_HANDFUL = 128 };
 
 void *fx_table_find(const Table *, Text key);       /* or NULL */
 void *fx_table_add(Table *, Text key, bool *added); /* finds, or else adds; `added` may be NULL */
@@ -88,6 +88,22 @@ typedef struct {
 	uint32_t *hashes;
 	Buffer joined; /* keys that do not lie whole in a batch */
 } Lookup;
+
+/*
+ * The rows from `first` on, but so few that what is looked up for them is still in the cache when
+ * it is used. They have no origins.
+ */
+static inline Batch
+fx_handful(const Batch *batch, size_t first)
+{
+	Batch handful = *batch;
+
+	handful.reader = nullptr;
+	handful.starts += first * batch->ncols;
+	handful.keep += first;
+	handful.nrows = fx_min(batch->nrows - first, FX_HANDFUL);
+	return handful;
+}
 
 void fx_lookup_resize(Lookup *, size_t count);         /* for a caller that sets the keys itself */
 void fx_lookup_rows(Lookup *, const Batch *, Columns); /* each row's fields, joined by TAB */

@@ -9,8 +9,6 @@
 #include "table/table.h"
 #include "table/top.h"
 
-enum { AHEAD = 8 };
-
 typedef struct {
 	uint64_t lead;
 	uint64_t arrival; /* from 1; 0 while the place is free */
@@ -31,8 +29,6 @@ struct Top {
 	Table groups;
 	Region items, heaps;
 	Lookup lookup;
-	uint32_t *contenders;
-	size_t contenders_cap;
 	Overflow overflow;
 	uint64_t nspilled; /* groups */
 };
@@ -76,7 +72,7 @@ key_of(const Top *top, const Candidate *candidate)
 	return fx_slice(item, candidate->record_len, item.len);
 }
 
-static inline int
+FX_INLINE int
 compare_to(const Top *top, uint64_t lead, Item item, const Candidate *other)
 {
 	if (lead != other->lead)
@@ -126,7 +122,7 @@ sift_down(const Top *top, Group *group, size_t size)
 	}
 }
 
-static void
+FX_INLINE void
 fill(Top *top, Candidate *candidate, Item item)
 {
 	*candidate =
@@ -136,7 +132,7 @@ fill(Top *top, Candidate *candidate, Item item)
 	memcpy(mempcpy(to, item.data.ptr, item.data.len), item.key.ptr, item.key.len);
 }
 
-static inline void
+FX_INLINE void
 offer(Top *top, Group *group, Item item)
 {
 	size_t size = heap_size(top, group);
@@ -208,13 +204,11 @@ spill_groups(Top *top)
 
 /* The rows that their leads do not rule out. It does not branch, since none could be foreseen. */
 static size_t
-find_contenders(Top *top, const Text *keys, size_t nrows)
+find_contenders(const Top *top, const Text *keys, uint32_t *rows)
 {
-	uint32_t *rows = top->contenders =
-	    fx_grow(top->contenders, &top->contenders_cap, nrows, sizeof *rows);
 	size_t count = 0;
 
-	for (size_t row = 0; row < nrows; row++) {
+	for (size_t row = 0; row < top->lookup.count; row++) {
 		const Group *group = top->lookup.values[row];
 		bool has_room = heap_size(top, group) < top->places;
 		bool may_win = fx_lead(keys[row]) <= group->worst.lead;
@@ -235,27 +229,36 @@ fetch_worst(const Top *top, const Group *group)
 		fx_prefetch(top->heaps.ptr + group->others.offset, 64);
 }
 
+static void
+offer_handful(Top *top, const Batch rows, const Text *keys)
+{
+	uint32_t contenders[FX_HANDFUL];
+
+	fx_lookup_rows(&top->lookup, &rows, top->columns);
+	fx_table_add_all(&top->groups, &top->lookup);
+
+	size_t ncontenders = find_contenders(top, keys, contenders);
+	for (size_t i = 0; i < ncontenders; i++)
+		fetch_worst(top, top->lookup.values[contenders[i]]);
+	for (size_t i = 0; i < ncontenders; i++) {
+		size_t row = contenders[i];
+
+		offer(top, top->lookup.values[row],
+		    (Item){ { keys[row].ptr, fx_min(keys[row].len, FX_SURE_KEY) },
+		        fx_rows(&rows, row, row + 1) });
+	}
+}
+
 void
 fx_top_offer(Top *top, const Batch *batch)
 {
 	if (fx_must_overflow(fx_table_size(&top->groups) + top->items.len + top->heaps.len))
 		spill_groups(top);
 	top->ncols = batch->ncols;
-	fx_lookup_rows(&top->lookup, batch, top->columns);
-	fx_table_add_all(&top->groups, &top->lookup);
 
 	const Text *keys = fx_encode_rows(top->keys, batch);
-	size_t ncontenders = find_contenders(top, keys, batch->nrows);
-
-	for (size_t i = 0; i < ncontenders; i++) {
-		size_t row = top->contenders[i];
-
-		if (i + AHEAD < ncontenders)
-			fetch_worst(top, top->lookup.values[top->contenders[i + AHEAD]]);
-		offer(top, top->lookup.values[row],
-		    (Item){ { keys[row].ptr, fx_min(keys[row].len, FX_SURE_KEY) },
-		        fx_rows(batch, row, row + 1) });
-	}
+	for (size_t row = 0; row < batch->nrows; row += FX_HANDFUL)
+		offer_handful(top, fx_handful(batch, row), keys + row);
 }
 
 static uint64_t
@@ -301,6 +304,6 @@ fx_free_top(Top *top)
 	forget_groups(top);
 	fx_free_lookup(&top->lookup);
 	fx_free_overflow(&top->overflow);
-	free(top->contenders);
+
 	free(top);
 }

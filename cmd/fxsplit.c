@@ -58,7 +58,9 @@ struct Split {
 	Columns added;  /* the pieces that become columns */
 	size_t surplus; /* the piece that takes it, or FX_NONE */
 	Regex *regex;
-	uint32_t *ends; /* of some pieces of one value: room for the names and a STRETCH */
+	uint32_t *ends;  /* of some pieces of one value: room for the names and a STRETCH */
+	uint32_t *found; /* the separators of a whole batch */
+	size_t found_cap;
 	LongRecord long_record;
 
 	Columns listed; /* for --unpivot */
@@ -201,13 +203,19 @@ cut_for_names(Split *split, Subject subject)
 	return count;
 }
 
+static inline bool
+suits_names(const Split *split, size_t npieces)
+{
+	return split->surplus == FX_NONE ? npieces == options.nnames : npieces >= options.nnames;
+}
+
 static void
 split_into_columns(Split *split, Batch *batch, size_t row, Writer *out)
 {
 	Subject subject = subject_of(split, batch, row);
 	size_t count = cut_for_names(split, subject), wanted = options.nnames;
 
-	if (count < wanted || (count > wanted && split->surplus == FX_NONE)) {
+	if (!suits_names(split, count)) {
 		const char *shown = fx_show(subject.value);
 
 		restore(split, row);
@@ -220,6 +228,50 @@ split_into_columns(Split *split, Batch *batch, size_t row, Writer *out)
 	for (size_t i = 0, from = 0; i < wanted; from = split->ends[i++] + options.separator.len)
 		split->pieces[i] = fx_slice(subject.value, from, split->ends[i]);
 	write_with_pieces(split, batch, row, subject.plain, out);
+}
+
+/* Quicker, for short rows with no escapes and a separator of one byte: one search serves them all.
+ */
+static void
+split_plain_rows(Split *split, Batch *batch, Writer *out)
+{
+	const Text text = fx_rows(batch, 0, batch->nrows);
+	const char byte = *options.separator.ptr;
+	const Columns added = split->added;
+	const size_t surplus = split->surplus, wanted = options.nnames;
+	uint32_t *next = split->found =
+	    fx_grow(split->found, &split->found_cap, text.len + FX_WORD + 1, sizeof *next);
+
+	next[fx_scanner()->find(text, (ByteSet){ { byte, byte, byte, byte }, 0 }, next)] =
+	    UINT32_MAX;
+	for (size_t row = 0; row < batch->nrows; row++) {
+		Text record = fx_rows(batch, row, row + 1),
+		     field = fx_field(batch, row, split->col);
+		size_t from = (size_t)(field.ptr - text.ptr), end = from + field.len, count = 1;
+
+		while (*next < from)
+			next++;
+		while (next[count - 1] < end)
+			count++;
+		if (!suits_names(split, count)) {
+			split_into_columns(split, batch, row, out);
+			continue;
+		}
+
+		char *to = fx_copy(fx_reserve(&out->buf, 2 * record.len), record.ptr, record.len);
+		for (size_t i = 0; i < added.count; i++) {
+			size_t piece = added.at[i];
+			size_t first = piece > surplus ? piece + count - wanted : piece;
+			size_t last = piece >= surplus ? piece + count - wanted : piece;
+			size_t start = piece > 0 ? next[first - 1] + 1 : from;
+
+			to[-1] = '\t';
+			to = fx_copy(to, text.ptr + start, fx_min(next[last], end) - start) + 1;
+		}
+		to[-1] = '\n';
+		out->buf.len = (size_t)(to - out->buf.ptr);
+		next += count - 1;
+	}
 }
 
 static void
@@ -395,8 +447,12 @@ main(int argc, char **argv)
 	for (Batch batch; fx_read(in, &batch);) {
 		if (options.key)
 			fx_unescape_long_record(&split.long_record, &batch);
-		for (size_t row = 0; row < batch.nrows; row++)
-			split.put_row(&split, &batch, row, out);
+		if (split.put_row == split_into_columns && options.separator.len == 1 &&
+		    !batch.escaped && !fx_is_long(&batch))
+			split_plain_rows(&split, &batch, out);
+		else
+			for (size_t row = 0; row < batch.nrows; row++)
+				split.put_row(&split, &batch, row, out);
 		fx_count_accepted(batch.nrows - batch.nrejected);
 		fx_drain(out);
 	}

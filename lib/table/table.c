@@ -17,7 +17,7 @@ enum {
 	MOST_LOAD = 5, /* keys to a bucket, on average */
 	FIRST_BITS = 5,
 	SHORT = 16, /* keys no longer are hashed and compared as two words */
-
+	LAG = 20,
 	LONGEST_FETCH = 128, /* of an entry and its annex, ahead of use */
 };
 
@@ -290,69 +290,69 @@ fx_empty_table(Table *table)
 
 /* Many keys. */
 
+/* The value of the first entry with this hash, or NULL. It starts to fetch that entry. */
+FX_INLINE void *
+guess_value(const Table *table, uint32_t hash, size_t reach)
+{
+	Bucket *bucket = home_bucket(table, hash);
+	uint32_t link;
+
+	while (is_full(bucket) > (link = link_in(bucket, hash)))
+		bucket = next_bucket(table, bucket);
+
+	char *value = fx_table_value(table, link - (link != 0));
+	fx_prefetch(value, reach);
+	return link ? value : nullptr;
+}
+
 /*
- * Gives keys `from` up to `to` the value of the first entry with the same hash, or NULL. One loop
- * fetches the buckets and the next the entries, so that no loop waits for memory.
+ * Each key has its bucket fetched, LAG keys later its entry, and as much later is compared; so
+ * nothing waits for memory. Keys that are not found go to `adding`, which is the same table or
+ * NULL.
  */
-static void
-guess_values(const Table table, const Lookup lookup, size_t from, size_t to)
+FX_INLINE void
+look_up(const Table table, const Lookup lookup, Table *adding)
 {
 	size_t reach = fx_min(table.entries.len / (table.count + 1) + SHORT, LONGEST_FETCH);
+	Bucket *bucket;
 
-	for (size_t i = from; i < to; i++) {
-		lookup.hashes[i] = fx_hash(lookup.keys[i]);
-		__builtin_prefetch(home_bucket(&table, lookup.hashes[i]));
-	}
-	for (size_t i = from; i < to; i++) {
-		Bucket *bucket = home_bucket(&table, lookup.hashes[i]);
-		uint32_t link;
+	for (size_t first = 0; first < lookup.count + 2 * LAG; first++) {
+		size_t second = first - LAG, i = second - LAG;
 
-		while (is_full(bucket) > (link = link_in(bucket, lookup.hashes[i])))
-			bucket = next_bucket(&table, bucket);
-
-		char *value = fx_table_value(&table, link - (link != 0));
-		fx_prefetch(value, reach);
-		lookup.values[i] = link ? value : nullptr;
+		if (first < lookup.count) {
+			lookup.hashes[first] = fx_hash(lookup.keys[first]);
+			__builtin_prefetch(home_bucket(&table, lookup.hashes[first]));
+		}
+		if (second < lookup.count)
+			lookup.values[second] = guess_value(&table, lookup.hashes[second], reach);
+		if (i >= lookup.count ||
+		    (lookup.values[i] && has_key(&table, lookup.values[i], lookup.keys[i])))
+			continue;
+		if (adding)
+			lookup.values[i] =
+			    add(adding, lookup.keys[i], lookup.hashes[i], lookup.added + i);
+		else if (lookup.values[i])
+			lookup.values[i] = probe(&table, lookup.keys[i], lookup.hashes[i], &bucket);
 	}
 }
 
 void
 fx_table_find_all(const Table *table, Lookup *lookup)
 {
-	const Text *keys = lookup->keys;
-	void **values = lookup->values;
-	Bucket *bucket;
-
-	if (table->count == 0) {
-		memset(values, 0, lookup->count * sizeof *values);
-		return;
-	}
-	for (size_t i = 0; i < lookup->count;) {
-		size_t end = fx_min(i + FX_HANDFUL, lookup->count);
-
-		for (guess_values(*table, *lookup, i, end); i < end; i++)
-			if (values[i] && !has_key(table, values[i], keys[i]))
-				values[i] = probe(table, keys[i], lookup->hashes[i], &bucket);
-	}
+	if (table->count > 0)
+		look_up(*table, *lookup, nullptr);
+	else
+		memset(lookup->values, 0, lookup->count * sizeof *lookup->values);
 }
 
 void
 fx_table_add_all(Table *table, Lookup *lookup)
 {
-	const Text *keys = lookup->keys;
-	void **values = lookup->values;
 	size_t key_bytes = 0;
 
 	for (size_t i = 0; i < lookup->count; i++)
-		key_bytes += keys[i].len;
+		key_bytes += lookup->keys[i].len;
 	make_room(table, lookup->count, key_bytes);
 	memset(lookup->added, false, lookup->count);
-	for (size_t i = 0; i < lookup->count;) {
-		size_t end = fx_min(i + FX_HANDFUL, lookup->count);
-
-		for (guess_values(*table, *lookup, i, end); i < end; i++)
-			if (!values[i] || !has_key(table, values[i], keys[i]))
-				values[i] =
-				    add(table, keys[i], lookup->hashes[i], lookup->added + i);
-	}
+	look_up(*table, *lookup, table);
 }

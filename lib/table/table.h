@@ -19,7 +19,7 @@ typedef struct {
 
 typedef uint32_t EntryId;
 
-enum { FX_ENTRY_ALIGN = 8, FX_HANDFUL = 128 };
+enum { FX_ENTRY_ALIGN = 8, FX_HANDFUL = 256 };
 
 void *fx_table_find(const Table *, Text key);       /* or NULL */
 void *fx_table_add(Table *, Text key, bool *added); /* finds, or else adds; `added` may be NULL */

@@ -102,8 +102,12 @@ guess_lines(const Parser *parser, Text piece)
 	bool sound = fx_json_flaw(piece) == piece.len;
 
 	fx_begin_piece(&guess->flat, piece);
-	for (size_t start = 0, len; sound && start < piece.len; start += len) {
+	fx_reserve(&guess->flat.rows.text, piece.len);
+	for (size_t start = 0, len, number = 1; sound && start < piece.len; start += len) {
 		len = line_at(piece, start).len;
+		/* So that the line is not searched for its end a second time. */
+		guess->flat.place =
+		    (Place){ .piece = piece, .offset = start + len - 1, .line = number++ };
 		sound = len <= real->max_record &&
 		        parse_line(guess, fx_slice(piece, start, start + len)) &&
 		        is_one_value(guess);

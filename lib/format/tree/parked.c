@@ -177,3 +177,22 @@ fx_next_parked(Walk *walk, ParkedRow *row)
 		note->bad };
 	return true;
 }
+
+Text
+fx_like_rows(const Walk *walk, Text unwanted)
+{
+	const Rows *rows = &walk->rows;
+	const RowNote *notes = (const RowNote *)rows->notes.ptr, *note = notes + walk->row - 1;
+	const RowNote start = note > notes ? note[-1] : (RowNote){};
+	Text text = fx_contents(&rows->text);
+	Text ids = fx_slice(fx_contents(&rows->ids), start.ids_end, rows->ids.len);
+	size_t ids_len = note->ids_end - start.ids_end;
+
+	for (RowNote before = start; note < notes + fx_count_rows(rows); before = *note++)
+		if (note->bad || note->ids_end - before.ids_end != ids_len ||
+		    fx_equal(fx_slice(text, before.text_end, note->text_end), unwanted))
+			return FX_NULL;
+	return fx_starts(ids, fx_slice(ids, ids_len, ids.len))
+	           ? fx_slice(text, start.text_end, text.len)
+	           : FX_NULL;
+}

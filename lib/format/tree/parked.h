@@ -85,6 +85,12 @@ typedef struct {
 
 bool fx_next_parked(Walk *, ParkedRow *); /* it lasts until the next call */
 
+/*
+ * The text of the latest row and of all that follow it in its block, if none is bad, each has the
+ * same columns in the same order, and none is the `unwanted` line. Else NULL.
+ */
+Text fx_like_rows(const Walk *, Text unwanted);
+
 /* Cuts the first field off what is left of a row's text. */
 static inline Text
 fx_take_field(Text *text)

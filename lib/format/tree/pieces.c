@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "format/tree/pieces.h"
@@ -139,12 +140,23 @@ take_back(Ahead *ahead, const Window *window, Parser *parser)
 	ahead->spare = (Buffer){ piece->bytes.ptr, 0, piece->bytes.cap };
 }
 
+/* Each guess frees what the next will ask for, and fresh pages cost a tenth of the time. */
+static void
+keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 4 * PIECE);
+	mallopt(M_TRIM_THRESHOLD, MOST_AHEAD);
+#endif
+}
+
 /* As far as the last piece, or one so long that it had better be the only one in memory. */
 static void
 parse_together(Window *window, Parser *parser, size_t nthreads)
 {
 	Ahead ahead = { .depth = nthreads * PIECES_PER_THREAD };
 
+	keep_freed_memory();
 	ahead.ring = fx_alloc(ahead.depth, sizeof *ahead.ring);
 	ahead.crew = fx_crew(make_guess, nthreads, ahead.depth);
 	for (Text piece; !parser->done && (piece = cut_piece(window, parser)).ptr &&

@@ -31,6 +31,7 @@ typedef struct {
 	Buffer header_line; /* which no record may repeat */
 	Buffer text;
 	size_t nrows;
+	size_t lent; /* the batch is the block's own text from this row on; or FX_NONE */
 	Index index;
 	Batch batch;
 	Origin *origins;
@@ -85,6 +86,13 @@ move_field(Buffer *buf, Text field)
 	fx_release_pages(field);
 }
 
+static bool
+is_complete(const Replay *plan, ParkedRow parked)
+{
+	return parked.nfields == plan->header.ncols &&
+	       memcmp(parked.ids, plan->ids, parked.nfields * sizeof(ColumnId)) == 0;
+}
+
 static void
 put_row(Replayer *replayer, ParkedRow parked)
 {
@@ -92,8 +100,7 @@ put_row(Replayer *replayer, ParkedRow parked)
 	size_t ncols = plan->header.ncols;
 	bool is_long = parked.text.len > FX_LONG;
 
-	if (parked.nfields == ncols &&
-	    memcmp(parked.ids, plan->ids, ncols * sizeof(ColumnId)) == 0) {
+	if (is_complete(plan, parked)) {
 		(is_long ? fx_append_moved : fx_append)(&replayer->text, parked.text);
 		return;
 	}
@@ -171,15 +178,45 @@ has_row(Replayer *replayer)
 	return replayer->waiting;
 }
 
-/* A long row is alone in its batch. */
-static bool
-read_batch(Reader *reader, Batch *batch)
+/* A row of the current block. */
+static ParkedRow
+row_at(const Replayer *replayer, size_t row)
 {
-	Replayer *replayer = (Replayer *)reader;
+	Walk walk = replayer->walk;
+	ParkedRow parked;
 
-	if (replayer->text.len > FX_LONG)
-		fx_release_pages(fx_contents(&replayer->text));
-	replayer->text.len = replayer->nrows = 0;
+	walk.row = row;
+	fx_next_parked(&walk, &parked);
+	return parked;
+}
+
+/* The rest of the block, if it will do for a batch as it stands; else NULL. */
+static Text
+borrow_records(Replayer *replayer)
+{
+	Walk *walk = &replayer->walk;
+	size_t nrows = fx_count_rows(&walk->rows);
+
+	if (replayer->plan.keeps_gaps || !is_complete(&replayer->plan, replayer->parked) ||
+	    row_at(replayer, nrows - 1).line > replayer->plan.last_line)
+		return FX_NULL;
+
+	Text records = fx_like_rows(walk, fx_contents(&replayer->header_line));
+	if (!records.ptr || (records.len > 4 * FX_BLOCK && walk->row < nrows))
+		return FX_NULL;
+	replayer->lent = walk->row - 1;
+	replayer->nwalked += nrows - walk->row;
+	replayer->waiting = false;
+	walk->row = nrows;
+	return records;
+}
+
+/* A long row is alone in its batch. */
+static Text
+make_records(Replayer *replayer)
+{
+	replayer->lent = FX_NONE;
+	replayer->nrows = 0;
 	fx_arena_reset(&replayer->originals);
 	while (replayer->text.len < FX_BLOCK && replayer->nrows < BATCH_ROWS && has_row(replayer) &&
 	       (replayer->parked.text.len <= FX_LONG || replayer->nrows == 0)) {
@@ -189,10 +226,25 @@ read_batch(Reader *reader, Batch *batch)
 		replay_row(
 		    replayer, replayer->waiting ? (ParkedRow){ .line = line } : replayer->parked);
 	}
-	if (replayer->nrows == 0)
+	return fx_contents(&replayer->text);
+}
+
+static bool
+read_batch(Reader *reader, Batch *batch)
+{
+	Replayer *replayer = (Replayer *)reader;
+
+	if (replayer->text.len > FX_LONG)
+		fx_release_pages(fx_contents(&replayer->text));
+	replayer->text.len = 0;
+	if (!has_row(replayer))
 		return false;
-	*batch = replayer->batch = fx_batch_of(
-	    &replayer->index, fx_contents(&replayer->text), reader->header.ncols, reader);
+
+	Text records = borrow_records(replayer);
+	if (!records.ptr && (records = make_records(replayer)).len == 0)
+		return false;
+	*batch = replayer->batch =
+	    fx_batch_of(&replayer->index, records, reader->header.ncols, reader);
 	return true;
 }
 
@@ -200,10 +252,17 @@ static Origin
 origin_of(Reader *reader, size_t row)
 {
 	Replayer *replayer = (Replayer *)reader;
-	Origin origin = replayer->origins[row];
+	Origin origin;
 
+	if (replayer->lent == FX_NONE) {
+		origin = replayer->origins[row];
+	} else {
+		ParkedRow parked = row_at(replayer, replayer->lent + row);
+
+		origin = (Origin){ .line = parked.line, .text = parked.aside };
+	}
 	origin.path = fx_text(replayer->plan.path);
-	if (!origin.text.ptr)
+	if (origin.text.len == 0)
 		origin.text = fx_fields(&replayer->batch, row, 0, reader->header.ncols);
 	return origin;
 }

@@ -84,13 +84,8 @@ void
 fx_index(Index *index, Text lines, size_t ncols, bool foreign)
 {
 	Survey survey = cut(index, lines, ncols);
-	bool regular = survey.nfields == survey.nlines * ncols;
 
-	/* With as many LFs as lines, one at the end of each leaves none to be anywhere else. */
-	if (regular)
-		for (size_t field = ncols; field <= survey.nfields && ncols > 0; field += ncols)
-			regular &= lines.ptr[index->starts[field] - 1] == '\n';
-	index->regular = regular;
+	index->regular = survey.nfields == survey.nlines * ncols;
 	index->foreign = foreign;
 	find_bad_byte(index, !survey.utf8, foreign && survey.escaped);
 }
@@ -114,19 +109,49 @@ first_bytes(const char *bytes)
 	return word;
 }
 
+/* A quick test on the header's first bytes. */
+typedef struct {
+	uint64_t bytes, mask;
+} Lead;
+
+static Lead
+lead_of(Text header)
+{
+	Lead lead = { .bytes = !header.ptr };
+
+	if (header.ptr) {
+		memcpy(&lead.bytes, header.ptr, fx_min(header.len, sizeof lead.bytes));
+		memset(&lead.mask, 0xFF, fx_min(header.len, sizeof lead.mask));
+	}
+	return lead;
+}
+
+/* With as many LFs as lines, one at the end of each leaves none to be anywhere else. */
+static bool
+is_surely_sound(Index *index, Lead lead)
+{
+	const char *bytes = index->text.ptr;
+	const uint32_t *start = index->starts;
+	bool echoes = false;
+	int not_lf = 0;
+
+	for (size_t left = index->nlines, ncols = index->ncols; left > 0; left--) {
+		echoes |= (first_bytes(bytes + *start) & lead.mask) == lead.bytes;
+		not_lf |= bytes[*(start += ncols) - 1] ^ '\n';
+	}
+	index->regular = !not_lf;
+	return index->regular && !echoes && index->bad_byte == index->text.len;
+}
+
 Batch
 fx_take_sound(Index *index, Text header, Reader *reader)
 {
 	const char *bytes = index->text.ptr;
 	size_t ncols = index->ncols, most = index->nlines - index->line, nrows = 0;
-	uint64_t lead = 0, lead_mask = 0; /* a quick test on the header's first bytes */
+	Lead lead = lead_of(ncols > 1 ? header : FX_NULL);
 
-	if (header.ptr && ncols > 1) {
-		memcpy(&lead, header.ptr, fx_min(header.len, sizeof lead));
-		memset(&lead_mask, 0xFF, fx_min(header.len, sizeof lead));
-	} else {
-		lead = 1;
-	}
+	if (index->line == 0 && index->regular && is_surely_sound(index, lead))
+		nrows = most;
 	for (size_t field = index->field; nrows < most; nrows++, field += ncols) {
 		if (!index->regular && count_fields(index, field) != ncols)
 			break;
@@ -134,7 +159,7 @@ fx_take_sound(Index *index, Text header, Reader *reader)
 		size_t start = index->starts[field], end = index->starts[field + ncols];
 		if (end > index->bad_byte)
 			break;
-		if ((first_bytes(bytes + start) & lead_mask) == lead &&
+		if ((first_bytes(bytes + start) & lead.mask) == lead.bytes &&
 		    fx_equal(fx_slice(index->text, start, end), header))
 			break;
 	}

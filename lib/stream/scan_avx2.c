@@ -100,6 +100,16 @@ put(Word word, uint64_t where, char byte)
 		put_half(word.high, (uint32_t)(where >> 32), byte) };
 }
 
+#define HAVE_SWAP
+static inline Word
+swap(Word word, char old, char replacement)
+{
+	__m256i all = _mm256_set1_epi8(old), change = _mm256_set1_epi8(old ^ replacement);
+
+	return (Word){ word.low ^ (_mm256_cmpeq_epi8(word.low, all) & change),
+		word.high ^ (_mm256_cmpeq_epi8(word.high, all) & change) };
+}
+
 static inline char *
 squeeze_eight(char *to, __m128i bytes, uint8_t keep)
 {
@@ -123,7 +133,13 @@ squeeze_half(char *to, __m256i half, uint32_t keep)
 static inline void
 squeeze(char *to, Word word, uint64_t keep)
 {
-	squeeze_half(squeeze_half(to, word.low, (uint32_t)keep), word.high, (uint32_t)(keep >> 32));
+	if (keep == UINT64_MAX) {
+		_mm256_storeu_si256((void *)to, word.low);
+		_mm256_storeu_si256((void *)(to + 32), word.high);
+	} else {
+		squeeze_half(
+		    squeeze_half(to, word.low, (uint32_t)keep), word.high, (uint32_t)(keep >> 32));
+	}
 }
 
 #include "stream/scan_loops.h"

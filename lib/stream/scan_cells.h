@@ -24,7 +24,7 @@ unescape_word(Word word, uint64_t *keep, Unescaping *state)
 	*state = (Unescaping){ starts >> 63, nul >> 63 | nul >> 62 };
 	plain = put(plain, equal(word, 'n') & codes, '\n');
 	plain = put(plain, equal(word, 'r') & codes, '\r');
-	return put(plain, nul, '\0');
+	return RARELY(nul) ? put(plain, nul, '\0') : plain;
 }
 
 static char *
@@ -87,8 +87,10 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 		/* Any bits added within a field carry as far as its bound. */
 		carry =
 		    ckd_add(&sum, ~bounds, awkward & keep & ~bounds) | ckd_add(&sum, sum, carry);
+		word = escaped ? put(word, bounds ^ ends, punctuation.separator)
+		               : swap(word, '\t', punctuation.separator);
 		cells->words[i] =
-		    put(put(word, bounds, punctuation.separator), ends, punctuation.end);
+		    RARELY(punctuation.end != '\n') ? put(word, ends, punctuation.end) : word;
 		cells->bounds[i] = bounds;
 		cells->ends[i] = ends;
 		cells->keep[i] = keep;

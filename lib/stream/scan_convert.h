@@ -2,6 +2,8 @@
 #ifndef FX_SCAN_CONVERT_H
 #define FX_SCAN_CONVERT_H
 
+enum { LONGEST_CONVERTED = 4 * FX_WORD }; /* a word of NULs */
+
 static inline size_t
 column_after(size_t col, uint64_t bounds, size_t period)
 {
@@ -9,22 +11,51 @@ column_after(size_t col, uint64_t bounds, size_t period)
 	return col >= period ? col - period : col;
 }
 
+static inline bool
+stretch_is_unmarked(const Marks *marks, size_t first)
+{
+	for (size_t i = first; i < first + STRETCH; i += NLANES) {
+		Lanes any = lanes_at(marks->ends + i) | lanes_at(marks->separators + i) |
+		            lanes_at(marks->drops + i);
+
+		if (any_lane(any))
+			return false;
+	}
+	return true;
+}
+
+/* Returns the bounds that are wrong. */
+FX_INLINE uint64_t
+fit_word(const Marks *marks, size_t i, uint64_t wanted, const Comb *comb, size_t *col)
+{
+	uint64_t ends = marks->ends[i] & wanted, bounds = ends | (marks->separators[i] & wanted);
+	uint64_t due = deposit(comb->teeth[*col].last, bounds);
+
+	*col = column_after(*col, bounds, comb->period);
+	return due ^ ends;
+}
+
 static bool
 scan_fits(const Marks *marks, size_t from, size_t to, const Comb *comb)
 {
 	const size_t last = (to - 1) / FX_WORD;
 	uint64_t wanted = ~low_bits(from % FX_WORD), wrong = 0;
+	size_t i = from / FX_WORD, col = 0;
 
-	for (size_t i = from / FX_WORD, col = 0; i <= last; i++, wanted = UINT64_MAX) {
-		if (RARELY(i == last))
-			wanted &= bits_before(to);
-
-		uint64_t ends = marks->ends[i] & wanted,
-		         bounds = ends | (marks->separators[i] & wanted);
-		wrong |= deposit(comb->teeth[col].last, bounds) ^ ends;
-		col = column_after(col, bounds, comb->period);
+	if (i < last) {
+		wrong = fit_word(marks, i++, wanted, comb, &col);
+		wanted = UINT64_MAX;
 	}
-	return !wrong;
+	while (i < last) {
+		size_t stop = fx_min(i + STRETCH, last);
+
+		if (stop < last && stretch_is_unmarked(marks, i))
+			i = stop;
+#pragma GCC unroll 2
+		for (; i < stop; i++)
+			wrong |= fit_word(marks, i, UINT64_MAX, comb, &col);
+	}
+	return !(wrong | fit_word(marks, last, wanted & bits_before(to), comb, &col));
 }
 
 typedef struct {
@@ -61,21 +92,30 @@ convert_words(Buffer *buf, Converting state, size_t from, size_t to, bool combs)
 {
 	const size_t last = (to - 1) / FX_WORD;
 	uint64_t wanted = ~low_bits(from % FX_WORD);
+	size_t i = from / FX_WORD;
+	char *out = fx_reserve(buf, 2 * LONGEST_CONVERTED);
 
-	for (size_t i = from / FX_WORD; i <= last; wanted = UINT64_MAX) {
-		size_t stop = fx_min(i + STRETCH - 1, last);
-		char *out = fx_reserve(buf, 4 * FX_WORD * (stop + 1 - i));
+	if (i < last) {
+		out = convert_word(out, &state, i++, wanted, combs);
+		wanted = UINT64_MAX;
+	}
+	while (i < last) {
+		const char *bytes = state.bytes + i * FX_WORD;
+		size_t stop = fx_min(i + STRETCH, last);
 
-		if (i < stop) {
-			out = convert_word(out, &state, i++, wanted, combs);
-			wanted = UINT64_MAX;
+		buf->len = (size_t)(out - buf->ptr);
+		out = fx_reserve(buf, (stop + 1 - i) * LONGEST_CONVERTED);
+		if (stop < last && stretch_is_unmarked(&state.marks, i) &&
+		    is_calm(bytes, '\\', '\\', false)) {
+			if (!combs || state.comb.teeth[state.col].taken & 1)
+				out = mempcpy(out, bytes, STRETCH * FX_WORD);
+			i = stop;
 		}
 		for (; i < stop; i++)
 			out = convert_word(out, &state, i, UINT64_MAX, combs);
-		out = convert_word(
-		    out, &state, i++, stop == last ? wanted & bits_before(to) : wanted, combs);
-		buf->len = (size_t)(out - buf->ptr);
 	}
+	buf->len =
+	    (size_t)(convert_word(out, &state, last, wanted & bits_before(to), combs) - buf->ptr);
 }
 
 static void

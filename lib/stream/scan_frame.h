@@ -224,6 +224,14 @@ resolve(Stretch *stretch, size_t nwords, uint64_t open, Marks *result, size_t fi
 	return open;
 }
 
+static inline void
+mark_nothing(const Marks *marks, size_t first)
+{
+	memset(marks->ends + first, 0, sizeof(uint64_t[STRETCH]));
+	memset(marks->separators + first, 0, sizeof(uint64_t[STRETCH]));
+	memset(marks->drops + first, 0, sizeof(uint64_t[STRETCH]));
+}
+
 FX_INLINE void
 mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 {
@@ -238,6 +246,14 @@ mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 		const char *bytes = text.ptr + first * FX_WORD;
 		size_t n = fx_min(nwords - first, STRETCH);
 
+		/* A closing quote just before it would make a flaw of its first byte. */
+		if (ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
+		    marks->flawed_from == SIZE_MAX &&
+		    is_calm(bytes, dialect.quote, *dialect.separator.ptr, false)) {
+			mark_nothing(marks, first);
+			stretch.end[0] = 0;
+			continue;
+		}
 		find_line_ends(bytes, n, dialect.cr_is_text, stretch.end + 1, stretch.tail + 1);
 #pragma GCC unroll 4
 		for (size_t i = 0; i < n; i++)

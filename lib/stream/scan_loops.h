@@ -18,8 +18,8 @@
 static inline void
 list_two_bits(uint32_t *to, uint64_t mask, uint32_t base)
 {
-	to[0] = base + first_bit(mask | UINT64_C(1) << 63);
-	to[1] = base + 63 - (uint32_t)__builtin_clzll(mask | 1);
+	to[0] = base + first_bit(mask);
+	to[1] = base + first_bit(mask & (mask - 1));
 }
 
 static size_t
@@ -80,6 +80,9 @@ scan_index(Text lines, uint32_t *ends)
 	    stretch += STRETCH * FX_WORD) {
 		size_t nfull = fx_min((lines.len - stretch) / FX_WORD, STRETCH);
 
+		if (nfull == STRETCH && !state.wide.previous &&
+		    is_calm(lines.ptr + stretch, '\\', '\\', true))
+			continue;
 		state.wide.words = 0;
 		for (size_t i = 0; i < nfull; i++)
 			index_word(&state, stretch, i, load(lines.ptr + stretch + i * FX_WORD),

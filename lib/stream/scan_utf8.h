@@ -4,17 +4,6 @@
 
 enum { LOOK_BACK = 3 };
 
-typedef uint8_t Bytes __attribute__((vector_size(LANES_BYTES)));
-
-static inline Bytes
-bytes_at(const char *at)
-{
-	Bytes bytes;
-
-	memcpy(&bytes, at, sizeof bytes);
-	return bytes;
-}
-
 FX_INLINE bool
 breaks_utf8(const char *word)
 {
@@ -23,13 +12,14 @@ breaks_utf8(const char *word)
 #pragma GCC unroll 4
 	for (const char *at = word; at < word + FX_WORD; at += sizeof(Bytes)) {
 		Bytes byte = bytes_at(at), before = bytes_at(at - 1);
+		SignedBytes order = (SignedBytes)byte; /* bytes that follow a lead are the least */
 		auto due =
 		    (before >= 0xC0) | (bytes_at(at - 2) >= 0xE0) | (bytes_at(at - 3) >= 0xF0);
-		auto follows = (byte & 0xC0) == 0x80;
+		auto follows = order < (int8_t)0xC0;
 		/* No overlong form, no surrogate, nothing past U+10FFFF. */
 		auto barred = ((byte & 0xFE) == 0xC0) | (byte > 0xF4) |
-		              (before == (0xE0 | ((Bytes)(byte >= 0xA0) & 0x0D))) |
-		              (before == (0xF0 | ((Bytes)(byte >= 0x90) & 0x04)));
+		              (before == (0xE0 | ((Bytes)(order > (int8_t)0x9F) & 0x0D))) |
+		              (before == (0xF0 | ((Bytes)(order > (int8_t)0x8F) & 0x04)));
 
 		wrong |= (Lanes)((due ^ follows) | barred);
 	}

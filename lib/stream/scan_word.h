@@ -20,7 +20,7 @@ count_bits(uint64_t mask)
 static inline unsigned
 first_bit(uint64_t mask)
 {
-	return (unsigned)__builtin_ctzll(mask);
+	return (unsigned)__builtin_ctzg(mask, FX_WORD);
 }
 
 static inline uint64_t
@@ -122,6 +122,42 @@ parity(Lanes mask)
 	return mask;
 }
 
+/* A part of a word, for work that needs no mask. */
+typedef uint8_t Bytes __attribute__((vector_size(LANES_BYTES)));
+typedef int8_t SignedBytes __attribute__((vector_size(LANES_BYTES)));
+
+static inline Bytes
+bytes_at(const char *at)
+{
+	Bytes bytes;
+
+	memcpy(&bytes, at, sizeof bytes);
+	return bytes;
+}
+
+/*
+ * Whether a stretch holds neither `a` nor `b`, nothing up to CR and, if `ascii`, nothing past that.
+ * Within a long field most are so, and in other text the first word shows otherwise.
+ */
+FX_INLINE bool
+is_calm(const char *stretch, char a, char b, bool ascii)
+{
+	for (const char *word = stretch; word < stretch + STRETCH * FX_WORD; word += FX_WORD) {
+		Lanes found = {};
+
+#pragma GCC unroll 4
+		for (const char *at = word; at < word + FX_WORD; at += sizeof(Bytes)) {
+			Bytes bytes = bytes_at(at);
+
+			found |= (Lanes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b) |
+			                 (ascii ? (SignedBytes)bytes <= '\r' : bytes <= '\r'));
+		}
+		if (any_lane(found))
+			return false;
+	}
+	return true;
+}
+
 static inline void
 store(char *to, Word word)
 {
@@ -171,6 +207,14 @@ put(Word word, uint64_t where, char byte)
 }
 #endif
 
+#ifndef HAVE_SWAP
+static inline Word
+swap(Word word, char old, char replacement)
+{
+	return put(word, equal(word, old), replacement);
+}
+#endif
+
 #ifndef HAVE_SQUEEZE
 /* Stores the kept bytes side by side. It may write a whole word. */
 static inline void
@@ -190,15 +234,14 @@ squeeze(char *to, Word word, uint64_t keep)
 static inline void
 list_bits(uint32_t *to, uint64_t mask, uint32_t base)
 {
-	const uint64_t stop = UINT64_C(1) << 63;
 
 #pragma GCC unroll 8
 	for (int i = 0; i < 8; i++, mask &= mask - 1)
-		*to++ = base + first_bit(mask | stop);
+		*to++ = base + first_bit(mask);
 	while (mask) {
 #pragma GCC unroll 4
 		for (int i = 0; i < 4; i++, mask &= mask - 1)
-			*to++ = base + first_bit(mask | stop);
+			*to++ = base + first_bit(mask);
 	}
 }
 #endif

@@ -228,7 +228,7 @@ typedef struct {
 	size_t starts_cap, keep_cap;
 	size_t nlines, line, field; /* the next line and its first field */
 	size_t bad_byte;            /* the offset of the next one, or text.len */
-	bool regular;               /* every line has ncols fields */
+	bool regular;               /* every line has ncols fields, as far as is known */
 	bool escaped, foreign;
 	Arena scratch;
 } Index;

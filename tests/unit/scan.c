@@ -8,7 +8,7 @@
 #include <cmocka.h>
 #include <utf8proc.h>
 
-enum { ROUNDS = 1500, LONGEST = 400 };
+enum { ROUNDS = 1500, LONGEST = 400, STRETCH_BYTES = 4096, MOST_FOUND = 4 * STRETCH_BYTES };
 
 #define PICK(choices) fx_text((choices)[below(FX_COUNT(choices))])
 
@@ -65,6 +65,21 @@ random_text(Buffer *buf, const char *const *pieces, size_t npieces, size_t longe
 	return fx_contents(buf);
 }
 
+/* Now and then, so long a run of letters that the scanner can pass over whole stretches of it. */
+static Text
+with_calm(Buffer *buf, size_t rarity)
+{
+	size_t at = below(buf->len + 1), len = 2 * STRETCH_BYTES - at % FX_WORD + below(3) - 1;
+
+	if (below(rarity) == 0) {
+		fx_reserve(buf, len);
+		memmove(buf->ptr + at + len, buf->ptr + at, buf->len - at);
+		memset(buf->ptr + at, 'a', len);
+		buf->len += len;
+	}
+	return fx_contents(buf);
+}
+
 static size_t
 slow_valid_utf8(Text text)
 {
@@ -100,14 +115,14 @@ finds_where_utf8_goes_wrong(void **)
 		"\xED\xA0\x80", "\xE2\x82", "\xF0\x8F\xBF\xBF", "\xF4\x90\x80\x80",
 		"\xF5\x80\x80\x80", "\xF0\x90\x80", "\xFF", "a" };
 	Buffer buf = {};
-	uint32_t ends[LONGEST + 2 * FX_WORD];
+	uint32_t ends[MOST_FOUND];
 
 	for (size_t round = 0; round < 20 * ROUNDS; round++) {
 		random_text(&buf, sound, FX_COUNT(sound), 200);
 		append_piece(&buf, wrong, FX_COUNT(wrong));
 		fx_append(&buf, (Text){ "0123456789", below(2) * below(10) });
 
-		Text text = fx_contents(&buf);
+		Text text = with_calm(&buf, 50);
 		while (next_scanner()) {
 			assert_int_equal(fx_valid_utf8(text), slow_valid_utf8(text));
 			assert_int_equal(
@@ -124,7 +139,7 @@ static void
 finds_and_escapes_bytes(void **)
 {
 	Buffer buf = {}, slow = {}, fast = {};
-	uint32_t found[LONGEST + 2 * FX_WORD];
+	uint32_t found[MOST_FOUND];
 	ByteSet set = { { ',', '"', '\xA9', '\\' }, 2 };
 
 	for (size_t round = 0; round < ROUNDS; round++) {
@@ -277,11 +292,12 @@ static void
 indexes_every_field(void **)
 {
 	Buffer buf = {};
-	uint32_t ends[LONGEST + 2 * FX_WORD];
+	uint32_t ends[MOST_FOUND];
 
 	for (size_t round = 0; round < ROUNDS; round++) {
-		Text text = random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
+		random_text(&buf, awkward, 1 + below(FX_COUNT(awkward)), LONGEST);
 
+		Text text = with_calm(&buf, 10);
 		while (next_scanner()) {
 			Survey survey = scanner->index(text, ends);
 			size_t nfields = 0, nlines = 0;
@@ -390,9 +406,9 @@ write_table(Buffer *csv, Buffer *expected, const Dialect *dialect)
 		fx_append_count(expected, line);
 		fx_append_byte(expected, ':');
 		for (size_t ncols = 1 + below(6); ncols > 0; ncols--) {
-			Text text =
-			    random_text(&value, awkward, FX_COUNT(awkward), below(8) ? 8 : 150);
+			random_text(&value, awkward, FX_COUNT(awkward), below(8) ? 8 : 150);
 
+			Text text = with_calm(&value, 500);
 			line += write_value(csv, text, dialect);
 			for (size_t at = 0; at < text.len; at++)
 				append_slowly_escaped(expected, text.ptr[at]);
@@ -450,6 +466,33 @@ frames_damaged_text_alike_however_it_arrives(void **)
 	free(pieces.ptr);
 }
 
+/* The stretch after an edge is calm, and each of these lies across that edge in turn. */
+static void
+frames_alike_at_the_edge_of_a_calm_stretch(void **)
+{
+	static const char *const edges[] = { ",\"b\"", ",\"b", ",b\"",
+		",b" }; /* only the first is a flaw */
+	Buffer buf = {};
+
+	for (size_t round = 0; round < 6 * FX_COUNT(edges); round++) {
+		buf.len = 0;
+		fx_appendf(&buf, "%*s%*s\"\n", (int)(STRETCH_BYTES - 2 + round % 6),
+		    edges[round / 6], 2 * STRETCH_BYTES, "");
+		while (next_scanner()) {
+			Dribble in = { { dribble, "test", -1, false }, fx_contents(&buf),
+				SIZE_MAX };
+			Framer framer =
+			    fx_framer(&in.source, (Dialect){ FX_TEXT(","), .quote = '"' });
+
+			assert_true(fx_frame(&framer));
+			assert_int_equal(framer.stray == FX_TEXT_AFTER_QUOTE, round < 6);
+			assert_int_equal(framer.starts[1], buf.len);
+			fx_free_framer(&framer);
+		}
+	}
+	free(buf.ptr);
+}
+
 /* Rows of quoted and bare fields, and their taken columns as stream text. One row may be ragged. */
 static bool
 write_rows(Buffer *csv, Buffer *expected, size_t width, const bool *taken)
@@ -461,8 +504,8 @@ write_rows(Buffer *csv, Buffer *expected, size_t width, const bool *taken)
 	for (size_t row = 0; row < nrows; row++) {
 		for (size_t col = 0; col < width; col++) {
 			field.len = 0;
-			append_both(&field, csv,
-			    random_text(&value, awkward, FX_COUNT(awkward), longest), ',');
+			random_text(&value, awkward, FX_COUNT(awkward), longest);
+			append_both(&field, csv, with_calm(&value, 1000), ',');
 			if (taken[col])
 				fx_put_field(expected, fx_contents(&field));
 			fx_append(csv, (Text){ ",", col + 1 < width || row == ragged });
@@ -526,6 +569,7 @@ main(void)
 		cmocka_unit_test(indexes_every_field),
 		cmocka_unit_test(frames_sound_tables_in_every_dialect),
 		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),
+		cmocka_unit_test(frames_alike_at_the_edge_of_a_calm_stretch),
 		cmocka_unit_test(combs_columns_out_of_records),
 	};
 

@@ -58,3 +58,14 @@ fails() {
 	try "$2"
 	status_is "$1" && stderr_has "${@:3}"
 }
+
+# repeat COUNT TEXT
+repeat() {
+	yes "$2" | head -n "$1" | tr -d '\n'
+}
+
+# holds_at_most MIB COMMAND...: it succeeds on $input, or in.fx, within that much memory.
+holds_at_most() {
+	command time -f %M -o peak "${@:2}" <"${input:-in.fx}" >/dev/null
+	(($(<peak) <= $1 * 1024)) || { echo "${*:2} held $(<peak) KiB" && return 1; }
+}

@@ -3,11 +3,6 @@
 
 load common
 
-# repeat COUNT TEXT
-repeat() {
-	yes "$2" | head -n "$1" | tr -d '\n'
-}
-
 # alike COUNT TEXT: keys that start with COUNT times TEXT. Their order is 3 5 2 4 1, then the blank.
 alike() {
 	local start

@@ -4,11 +4,6 @@
 
 load common
 
-# repeat COUNT TEXT
-repeat() {
-	yes "$2" | head -n "$1" | tr -d '\n'
-}
-
 # stream COUNT TEXT: three records, of which the second has COUNT times TEXT in the column big.
 stream() {
 	printf 'id\tbig\tn\n1\tx\\ty z\t2\n2\t'
@@ -17,12 +12,6 @@ stream() {
 }
 
 AWKWARD='a\n"<é \\\x00'
-
-# holds_at_most MIB COMMAND...: it succeeds on in.fx, within that much memory.
-holds_at_most() {
-	command time -f %M -o peak "${@:2}" <in.fx >/dev/null
-	(($(<peak) <= $1 * 1024)) || { echo "${*:2} held $(<peak) KiB" && return 1; }
-}
 
 # bats test_tags=plain
 @test "a record of 60 MB is held once, with or without escapes" {

@@ -125,6 +125,14 @@ on_terminal() {
 	succeeds 'fxread --null 1 --null 2 t.csv | fxwrite' 'secret,b,c\n,,3\n'
 }
 
+@test "rejects are never replaced by the data, but may be by rejects" {
+	printf 'a,b\n1,2\n3\n' >t.csv
+	fails 1 'fxread --rejects x.csv t.csv | fxwrite -o x.csv' 'x.csv holds rejects'
+	succeeds 'fxread -c line,record x.csv' 'line\trecord\n3\t3\n'
+	succeeds "fxread x.csv | fxfilter 'line > 3' | fxwrite -o x.csv" ''
+	file_is x.csv 'path,line,reason,record\n'
+}
+
 @test "rejects are never appended to a file that holds something else" {
 	printf 'a,b\n1,2\n3\n' >t.csv
 	fails 2 'fxread --rejects t.csv t.csv' 'other than rejects'

@@ -225,6 +225,8 @@ fx_scatter_commit(Scatter *scatter)
 	for (size_t i = 0; i < scatter->ntargets; i++) {
 		Target *target = scatter->targets[i];
 
+		if (target->output)
+			fx_spare_rejects(fx_output_path(target->output), scatter->header);
 		encode_waiting(scatter, target);
 
 		Encoder *encoder = turn_to(scatter, target);

@@ -23,7 +23,8 @@ Framer
 fx_framer_within(const Framer *owner, Text lines, Dialect dialect)
 {
 	return (Framer){ .dialect = dialect,
-		.window = { owner->window.source, { (char *)lines.ptr, lines.len, 0 } },
+		.window = { .source = owner->window.source,
+		    .buf = { (char *)lines.ptr, lines.len, 0 } },
 		.line = owner->line,
 		.reach = 4 * SHORT_REACH,
 		.begun = true,

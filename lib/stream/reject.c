@@ -22,29 +22,43 @@ static bool headed;
 static Buffer pending;
 static uint64_t nrejected, naccepted, limit = UINT64_MAX;
 
-static bool
-holds_other_data(const char *file)
+typedef enum { NOTHING, REJECTS, OTHER_DATA } Contents;
+
+static Contents
+contents_of(const char *file)
 {
 	char start[sizeof HEADER - 1];
 	struct stat st;
 
 	if (fx_starts(fx_text(file), FX_TEXT("/dev/")) || stat(file, &st) < 0 ||
 	    !S_ISREG(st.st_mode))
-		return false;
+		return NOTHING;
 
 	int old = open(file, O_RDONLY | O_CLOEXEC);
 	ssize_t len = old >= 0 ? read(old, start, sizeof start) : 0;
 
 	if (old >= 0)
 		close(old);
-	return len > 0 && !fx_starts(FX_TEXT(HEADER), (Text){ start, (size_t)len });
+	return len <= 0                                                  ? NOTHING
+	       : fx_equal(FX_TEXT(HEADER), (Text){ start, (size_t)len }) ? REJECTS
+	                                                                 : OTHER_DATA;
+}
+
+void
+fx_spare_rejects(const char *file, Header replacement)
+{
+	if (fx_exact_column(replacement, FX_TEXT("reason")) == FX_NONE &&
+	    contents_of(file) == REJECTS)
+		fx_die(
+		    "%s holds rejects, which would be lost; choose another name, or remove it first",
+		    file);
 }
 
 /* NULL for none. A slip of the hand must not append rejects to the data. */
 void
 fx_rejects_to(const char *file)
 {
-	if (file && holds_other_data(file))
+	if (file && contents_of(file) == OTHER_DATA)
 		fx_usage("--rejects %s: the file holds something other than rejects", file);
 	path = file;
 }

@@ -266,6 +266,9 @@ void fx_reject(Batch *, size_t row, const char *fmt, ...) FX_PRINTF(3); /* clear
 void fx_reject_at(Origin, const char *fmt, ...) FX_PRINTF(2);           /* one in no batch */
 [[noreturn]] void fx_die_at(Origin, const char *fmt, ...) FX_PRINTF(2); /* even with --rejects */
 
+/* Refuses to replace a file of rejects with other records, as --rejects X | fxwrite -o X would. */
+void fx_spare_rejects(const char *file, Header replacement);
+
 /* A command with --rejects counts the records that it did not reject: with none, it fails. */
 void fx_count_accepted(uint64_t);
 void fx_check_accepted(void); /* fx_finish does this; call it before a commit too */

@@ -68,8 +68,7 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 {
 	const size_t nwords = cells->nwords;
 	Unescaping state = {};
-	uint64_t changes = 0;
-	bool carry = false;
+	uint64_t changes = 0, carry = 0;
 
 	for (size_t i = 0; i < nwords; i++) {
 		Word word = load(bytes + i * FX_WORD);
@@ -85,8 +84,7 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 		                      : equal(word, punctuation.separator));
 
 		/* Any bits added within a field carry as far as its bound. */
-		carry =
-		    ckd_add(&sum, ~bounds, awkward & keep & ~bounds) | ckd_add(&sum, sum, carry);
+		carry = ckd_add(&sum, ~bounds, (awkward & keep & ~bounds) | carry);
 		word = escaped ? put(word, bounds ^ ends, punctuation.separator)
 		               : swap(word, '\t', punctuation.separator);
 		cells->words[i] =

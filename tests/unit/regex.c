@@ -14,20 +14,22 @@ enum { ROUNDS = 150 };
 
 static const char *const patterns[] = { "z+", "\\w+z", "é\\b", "\\bz\\B", "z$", "$", "^a", "(?m)^z",
 	"(?m)z$", "(?<=z)a", "(?<=z)", "(?<!a)z(?!a)", "z(?=[^z]*$)", "z[^z]*z", ".*z", "(?s).*z",
-	"z\\Ka", "\\Gz", "(?<=z)(?!a)", "(z|zé)(a*)\\1", "z(*COMMIT)a", "(?!.)", "z\\R" };
+	"z\\Ka", "\\Gz", "(?<=z)(?!a)", "(z|zé)(a*)\\1", "z(*COMMIT)a", "(?!.)", "z\\R", "z\\s\\W",
+	"z\\w" };
 
 static unsigned seed = 1;
 
-/* One letter is rare, so that whole windows go by without a match. */
+/* One letter is rare, so that whole windows go by without a match. Half are ASCII. */
 static Text
 random_subject(Buffer *buf)
 {
-	static const char *const pieces[] = { "a", "a", "é", " ", "€", "\n" };
-	int rarity = 1 << rand_r(&seed) % 12;
+	static const char *const pieces[] = { "a", "a", " ", "\n", "é", "€" };
+	int rarity = 1 << rand_r(&seed) % 12, npieces = rand_r(&seed) % 2 ? 4 : 6;
 
 	buf->len = 0;
 	for (int n = 1000 + rand_r(&seed) % 4000; n > 0; n--)
-		fx_append(buf, fx_text(rand_r(&seed) % rarity ? pieces[rand_r(&seed) % 6] : "z"));
+		fx_append(
+		    buf, fx_text(rand_r(&seed) % rarity ? pieces[rand_r(&seed) % npieces] : "z"));
 	return fx_contents(buf);
 }
 

@@ -75,7 +75,7 @@ fx_feed_elements(Expat *expat, Text piece)
 {
 	Text open = FX_TEXT("<_>"), close = FX_TEXT("</_>");
 	int len = (int)(open.len + piece.len + close.len);
-	char *to = XML_GetBuffer(expat->parser, len);
+	char *to = fx_ends(piece, FX_TEXT(">")) ? XML_GetBuffer(expat->parser, len) : nullptr;
 
 	if (!to)
 		return false;

@@ -7,10 +7,16 @@ bits_of(const Range *range, size_t at)
 	return ((UINT64_C(1) << (range->to - range->from)) - 1) << at;
 }
 
+static size_t
+count_ranges(const Bundle *bundle)
+{
+	return (size_t)(bundle->end - bundle->ranges);
+}
+
 static bool
 fits(const Bundle *bundle, const Range *range)
 {
-	return range->to - bundle->from < FX_WORD - bundle->nranges;
+	return range->to - bundle->from < FX_WORD - count_ranges(bundle);
 }
 
 Cutter
@@ -25,16 +31,18 @@ fx_cutter(Range *ranges, size_t nranges, size_t length)
 		cutter.depth += goes_back;
 		if (!bundle || goes_back || !fits(bundle, range)) {
 			bundle = &cutter.bundles[cutter.nbundles++];
-			*bundle = (Bundle){ .ranges = range, .from = range->from };
+			*bundle = (Bundle){ range, range, range->from, .to = SIZE_MAX };
 		}
 		if (fits(bundle, range)) {
 			size_t at = range->from - bundle->from;
 
 			range->mask = bits_of(range, at);
-			bundle->fields |= bits_of(range, at + bundle->nranges);
-			bundle->tabs |= UINT64_C(1) << (range->to - bundle->from + bundle->nranges);
+			bundle->to = range->to;
+			bundle->fields |= bits_of(range, at + count_ranges(bundle));
+			bundle->tabs |= UINT64_C(1)
+			                << (range->to - bundle->from + count_ranges(bundle));
 		}
-		bundle->nranges++;
+		bundle->end++;
 	}
 	return cutter;
 }

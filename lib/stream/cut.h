@@ -7,8 +7,9 @@
 enum { FX_FENCED_WORDS = 4 };
 
 typedef struct {
-	bool wide; /* some byte is past ASCII */
-	bool odd;  /* some byte is a backslash or a control character */
+	bool wide;  /* some byte is past ASCII */
+	bool odd;   /* some byte is a backslash or a control character */
+	bool coded; /* some byte is a control character other than TAB */
 } Traits;
 
 typedef struct {
@@ -18,8 +19,8 @@ typedef struct {
 
 /* Neighbouring fields that fit in one word with a TAB after each; or else one wider field. */
 typedef struct {
-	const Range *ranges;
-	size_t from, nranges;
+	const Range *ranges, *end;
+	size_t from, to;       /* `to` is SIZE_MAX for a wider field */
 	uint64_t fields, tabs; /* their bytes in that word; 0 for a wider field */
 } Bundle;
 
@@ -40,6 +41,13 @@ typedef struct {
 
 /* Keeps the ranges, of which only `from` and `to` need be set. */
 Cutter fx_cutter(Range *, size_t nranges, size_t length);
+
+/* The most bytes that the values of a line take, with a separator for each. */
+static inline size_t
+fx_most_cut(const Cutter *cutter, size_t len)
+{
+	return cutter->nranges + cutter->depth * len;
+}
 
 /* Records `from` up to `to` of a frame, or of those that are chosen from it. */
 typedef struct {
@@ -62,13 +70,12 @@ typedef struct Cutting {
 	/* The offset of each character; returns their number. */
 	size_t (*characters)(Text, uint32_t *found);
 	Text (*trim)(Text); /* as fx_trim */
-	/* The trimmed value of each range of a line that is neither wide nor odd. False at a fence.
-	 */
+	/* Gives the trimmed values of a line that is neither wide nor odd. False at a fence. */
 	bool (*slice)(const Cutter *, const Fences *, Text line, Text *values);
-	/* Puts a trimmed field for each range. */
-	void (*cut)(Buffer *, const Range *, size_t nranges, Positions line);
+	/* Appends a record of the trimmed values. */
+	void (*cut)(Buffer *, const Cutter *, const Positions *line);
 	/*
-	 * Likewise makes records, and returns how many. It stops at a line that is wide, odd, of
+	 * Likewise for many lines; returns how many. It stops at a line that is wide, odd, of
 	 * the wrong length or blank in every field, or for which the buffer may lack room.
 	 */
 	size_t (*cut_plain)(Buffer *, const Cutter *, LineList);

@@ -29,16 +29,19 @@ scan_find_unusual(Text lines, const Marks *marks, size_t from)
 static Traits
 scan_inspect(Text line)
 {
-	uint64_t wide = 0, odd = 0;
+	uint64_t wide = 0, odd = 0, codes = 0;
 
 	for (size_t at = 0; at < line.len; at += FX_WORD) {
 		Word word = load(line.ptr + at);
-		uint64_t valid = low_bits(line.len - at);
+		uint64_t valid = low_bits(line.len - at), high = less(word, 0);
+		uint64_t found = unusual(word) & ~high & valid;
 
-		wide |= less(word, 0) & valid;
-		odd |= unusual(word) & ~less(word, 0) & valid;
+		wide |= high & valid;
+		odd |= found;
+		if (found)
+			codes |= found & ~among(word, '\t', '\\', '\\');
 	}
-	return (Traits){ wide != 0, odd != 0 };
+	return (Traits){ wide != 0, odd != 0, codes != 0 };
 }
 
 static size_t
@@ -61,33 +64,51 @@ ink_at(const char *bytes)
 	return ~among(load(bytes), ' ', '\t', '\t');
 }
 
-/* The bytes from the first set bit to the last. The tests for 0 cost nothing with BMI and LZCNT. */
+/* The bytes from the first set bit to the last. With BMI and LZCNT it has no branch. */
 static inline Text
 inked_part(const char *bytes, uint64_t ink)
 {
-	size_t start = (ink ? first_bit(ink) : FX_WORD) % FX_WORD;
-	uint64_t rest = ink >> start;
+	unsigned start = (unsigned)__builtin_ctzg(ink, (int)FX_WORD) % FX_WORD;
+	unsigned after = (unsigned)__builtin_clzg(ink >> start, (int)FX_WORD);
 
-	return (Text){ bytes + start, FX_WORD - (size_t)(rest ? __builtin_clzll(rest) : FX_WORD) };
+	return (Text){ bytes + start, FX_WORD - (size_t)after };
 }
 
 static inline Text
-trimmed(Text text)
+trimmed_word(Text text)
+{
+	return inked_part(text.ptr, ink_at(text.ptr) & low_bits(text.len));
+}
+
+static Text
+trimmed_long(Text text)
 {
 	while (text.len > FX_WORD && !ink_at(text.ptr + text.len - FX_WORD))
 		text.len -= FX_WORD;
 	while (text.len > FX_WORD && !ink_at(text.ptr))
 		text = fx_slice(text, FX_WORD, text.len);
 	if (text.len <= FX_WORD)
-		return inked_part(text.ptr, ink_at(text.ptr) & low_bits(text.len));
+		return trimmed_word(text);
 	return fx_slice(text, first_bit(ink_at(text.ptr)),
 	    text.len - (size_t)__builtin_clzll(ink_at(text.ptr + text.len - FX_WORD)));
 }
 
 static inline Text
-wide_value(const Bundle *bundle, Text rest)
+trimmed(Text text)
 {
-	return trimmed(fx_slice(rest, 0, fx_min(rest.len, bundle->ranges->to - bundle->from)));
+	return text.len < FX_WORD ? trimmed_word(text) : trimmed_long(text);
+}
+
+static inline Text
+rest_at(const Bundle *bundle, Text line)
+{
+	return fx_slice(line, fx_min(bundle->from, line.len), line.len);
+}
+
+static inline Text
+wide_value(const Bundle *bundle, Text line)
+{
+	return trimmed(rest_at(bundle, fx_slice(line, 0, fx_min(line.len, bundle->ranges->to))));
 }
 
 /* A bit for each of the first bytes that is no space. */
@@ -117,36 +138,44 @@ scan_slice(const Cutter *cutter, const Fences *fences, Text line, Text *values)
 	const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles;
 
 	for (; bundle < end; bundle++) {
-		Text rest = fx_slice(line, fx_min(bundle->from, line.len), line.len);
-		const Range *range = bundle->ranges, *last = range + bundle->nranges;
+		Text rest = rest_at(bundle, line);
+		const Range *range = bundle->ranges;
 
 		if (RARELY(!bundle->tabs))
-			*values++ = wide_value(bundle, rest);
+			*values++ = wide_value(bundle, line);
 		else
-			for (uint64_t ink = plain_ink(rest); range < last; range++)
+			for (uint64_t ink = plain_ink(rest); range < bundle->end; range++)
 				*values++ = inked_part(rest.ptr, ink & range->mask);
 	}
 	return !fences || keeps_within(fences, line);
 }
 
+/* It overshoots by half a word at most. */
 static inline char *
-copy_words(char *to, Text text)
+copy_value(char *to, Text value)
 {
-	store(to, load(text.ptr));
-	for (size_t at = FX_WORD; at < text.len; at += FX_WORD)
-		store(to + at, load(text.ptr + at));
-	return to + text.len;
+	enum { HALF = FX_WORD / 2 };
+
+	memcpy(to, value.ptr, HALF);
+	for (size_t at = HALF; RARELY(at < value.len); at += HALF)
+		memcpy(to + at, value.ptr + at, HALF);
+	return to + value.len;
 }
 
 static inline bool
 is_plain(Text line)
 {
-	size_t at = 0;
+	typedef int8_t Bytes __attribute__((vector_size(LANES_BYTES)));
+	Bytes bytes, found = {};
 
-	for (; line.len - at >= FX_WORD; at += FX_WORD)
-		if (unusual(load(line.ptr + at)))
-			return false;
-	return !(unusual(load(line.ptr + at)) & low_bits(line.len - at));
+	if (line.len < FX_WORD)
+		return !(unusual(load(line.ptr)) & low_bits(line.len));
+	for (size_t at = 0; at < line.len - sizeof bytes; at += sizeof bytes) {
+		memcpy(&bytes, line.ptr + at, sizeof bytes);
+		found |= (bytes < ' ') | (bytes == '\\');
+	}
+	memcpy(&bytes, line.ptr + line.len - sizeof bytes, sizeof bytes);
+	return !any_lane((Lanes)(found | (bytes < ' ') | (bytes == '\\')));
 }
 
 #ifdef HAVE_EXPAND
@@ -170,38 +199,32 @@ cut_bundle(char *to, const Bundle *bundle, Text rest)
 FX_INLINE char *
 cut_bundle(char *to, const Bundle *bundle, Text rest)
 {
+	enum { HALF = FX_WORD / 2 };
+	const Range *range = bundle->ranges, *end = bundle->end;
 	uint64_t ink = plain_ink(rest);
 
-	for (const Range *range = bundle->ranges, *end = range + bundle->nranges; range < end;
-	    range++) {
+	do {
 		Text value = inked_part(rest.ptr, ink & range->mask);
 
-		memcpy(to, value.ptr, FX_WORD / 2);
-		if (value.len > FX_WORD / 2)
-			store(to, load(value.ptr));
-		to += value.len;
-		*to++ = '\t';
-	}
+		memcpy(to, value.ptr, HALF);
+		if (RARELY(value.len > HALF))
+			memcpy(to + HALF, value.ptr + HALF, HALF);
+		to += value.len + 1;
+		to[-1] = '\t';
+	} while (++range < end);
 	return to;
 }
 #endif
 
-FX_INLINE char *
-cut_plain_line(char *to, const Cutter *cutter, Text line)
+/* One wide field, or fields that reach past the end of the line. */
+[[gnu::noinline]] static char *
+cut_ragged_bundle(char *to, const Bundle *bundle, Text line)
 {
-	for (const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles; bundle < end;
-	    bundle++) {
-		Text rest = fx_slice(line, fx_min(bundle->from, line.len), line.len);
-
-		if (bundle->tabs) {
-			to = cut_bundle(to, bundle, rest);
-		} else {
-			to = copy_words(to, wide_value(bundle, rest));
-			*to++ = '\t';
-		}
-	}
-	to[-1] = '\n';
-	return to;
+	if (bundle->tabs)
+		return cut_bundle(to, bundle, rest_at(bundle, line));
+	to = copy_value(to, wide_value(bundle, line));
+	*to = '\t';
+	return to + 1;
 }
 
 static size_t
@@ -214,43 +237,64 @@ scan_cut_plain(Buffer *buf, const Cutter *given, LineList lines)
 	for (; nth < lines.to; nth++) {
 		const uint32_t *start = lines.starts + (lines.chosen ? lines.chosen[nth] : nth);
 		Text line = { lines.bytes + start[0], start[1] - start[0] - 1 };
+		const Bundle *bundle = cutter.bundles;
+		char *end = to;
 
 		line.len -= line.len > 0 && line.ptr[line.len - 1] == '\r';
 		if ((cutter.length > 0 && line.len != cutter.length) ||
-		    cutter.nranges + cutter.depth * line.len > (size_t)(limit - to) ||
-		    !is_plain(line))
+		    fx_most_cut(&cutter, line.len) > (size_t)(limit - to) || !is_plain(line))
 			break;
-
-		char *end = cut_plain_line(to, &cutter, line);
+		do {
+			end = RARELY(bundle->to > line.len)
+			          ? cut_ragged_bundle(end, bundle, line)
+			          : cut_bundle(
+			                end, bundle, (Text){ line.ptr + bundle->from, FX_WORD });
+		} while (++bundle < cutter.bundles + cutter.nbundles);
 		if (end == to + cutter.nranges)
 			break;
 		to = end;
+		to[-1] = '\n';
 	}
 	buf->len = (size_t)(to - buf->ptr);
 	return nth - lines.from;
 }
 
-static void
-scan_cut(Buffer *buf, const Range *ranges, size_t nranges, Positions line)
+/* Escapes values that each end in LF, which no line holds, and makes each LF a TAB. */
+static char *
+escape_values(char *to, Text values)
 {
-	for (const Range *range = ranges; range < ranges + nranges; range++) {
-		size_t from = fx_min(range->from, line.width), to = fx_min(range->to, line.width);
-		Text value =
-		    trimmed(line.offsets ? fx_slice(line.text, line.offsets[from], line.offsets[to])
-		                         : fx_slice(line.text, from, to));
-		char *out = fx_reserve(buf, (line.odd ? 4 : 1) * value.len + 1);
+	for (size_t at = 0; at < values.len; at += FX_WORD) {
+		Word word = load(values.ptr + at);
+		uint64_t keep = low_bits(values.len - at), ends = equal(word, '\n');
 
-		if (!line.odd)
-			out = copy_words(out, value);
-		for (size_t at = 0; line.odd && at < value.len; at += FX_WORD) {
-			Word word = load(value.ptr + at);
-			uint64_t keep = low_bits(value.len - at);
-
-			out = squeeze_escaping(out, word, keep, needing_escape(word) & keep);
-		}
-		*out++ = '\t';
-		buf->len = (size_t)(out - buf->ptr);
+		to = squeeze_escaping(
+		    to, put(word, ends, '\t'), keep, needing_escape(word) & keep & ~ends);
 	}
+	return to;
+}
+
+/* The values of an odd line are first put beyond where their fields can reach. */
+static void
+scan_cut(Buffer *buf, const Cutter *cutter, const Positions *given)
+{
+	const Positions line = *given;
+	size_t most = fx_most_cut(cutter, line.text.len),
+	       aside = line.odd ? 4 * most + FX_SLACK : 0;
+	char *record = fx_reserve(buf, aside + most), *values = record + aside, *to = values;
+
+	for (const Range *range = cutter->ranges, *end = range + cutter->nranges; range < end;
+	    range++) {
+		size_t from = fx_min(range->from, line.width), past = fx_min(range->to, line.width);
+
+		to = copy_value(to, trimmed(line.offsets ? fx_slice(line.text, line.offsets[from],
+		                                               line.offsets[past])
+		                                         : fx_slice(line.text, from, past)));
+		*to++ = line.odd ? '\n' : '\t';
+	}
+	if (line.odd)
+		to = escape_values(record, (Text){ values, (size_t)(to - values) });
+	to[-1] = '\n';
+	buf->len = (size_t)(to - buf->ptr);
 }
 
 static const Cutting cutting = { scan_find_unusual, scan_inspect, scan_characters, trimmed,

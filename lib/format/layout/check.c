@@ -46,8 +46,12 @@ fx_check_text(const Field *field, Text *value, Arena *arena)
 	if (match == FX_RUNAWAY)
 		return fx_runaway;
 	if (match == FX_NO_MATCH)
-		return word_fault(arena, "%.*s: %s does not match /%.*s/", (int)name.len, name.ptr,
-		    fx_show(*value), (int)field->match_source.len, field->match_source.ptr);
+		return word_fault(arena, "%.*s: %s does not match /%.*s/%s", (int)name.len,
+		    name.ptr, fx_show(*value), (int)field->match_source.len,
+		    field->match_source.ptr,
+		    fx_match(field->match, fx_trim(*value)) == FX_MATCH
+		        ? "; --trim takes off the blanks round it"
+		        : "");
 
 	const char *reason = fx_convert(&field->type, value, arena);
 	return reason ? fx_type_fault(field, *value, reason, arena) : nullptr;

@@ -3,6 +3,7 @@
 
 #include "format/chunks.h"
 #include "format/layout/readers.h"
+#include "value/long_record.h"
 
 enum { BATCH_BYTES = 2 * FX_BLOCK, MOST_CHUNK_BYTES = 16 * FX_BLOCK };
 
@@ -11,7 +12,8 @@ typedef struct {
 	Member member;
 	Lines lines;
 	const Block *block;
-	size_t width; /* a blank line as wide as this is a record */
+	size_t width;    /* a blank line as wide as this is a record */
+	size_t most_cut; /* a line that may make more than this is cut by itself */
 
 	Chunks *chunks;
 	Lines workers[FX_MOST_WORKERS]; /* these only examine lines */
@@ -35,49 +37,33 @@ split_field(const Flat *in, const Line *line)
 	return nullptr;
 }
 
-/* False if overlapping fields make it longer than any record may be. */
-static bool
-cut_line(const Cutter *cutter, const Line *line, Buffer *text)
-{
-	size_t start = text->len,
-	       limit = 4 * fx_max_record() + FX_MAX_COLUMNS; /* an escape takes 4 */
-	size_t step = cutter->depth * line->text.len > fx_max_record() ? 1 : cutter->nranges;
-
-	for (size_t i = 0; i < cutter->nranges; i += step) {
-		fx_cutting()->cut(text, cutter->ranges + i, step,
-		    (Positions){ line->text, line->width, line->offsets, line->odd });
-		if (text->len - start > limit) {
-			text->len = start;
-			return false;
-		}
-	}
-	fx_end_record(text);
-	return true;
-}
-
 static bool
 is_blank(const Flat *in, const Line *line)
 {
 	return line->width < in->width && fx_trim(line->text).len == 0;
 }
 
-/* Cuts chosen records from `next` on, and returns where it stops: when full, or at a bad one. */
+/* Cuts chosen records from `next` on, and returns where it stops: when full, or at a hard one. */
 static size_t
 cut_lines(const Flat *in, Lines *lines, const Raw *raw, size_t next, Buffer *text, size_t room)
 {
+	const Cutter *cutter = &in->block->cutter;
 	LineList list = { raw->framer.bytes, raw->framer.starts, raw->chosen, next, raw->nchosen };
 
 	fx_reserve(text, BATCH_BYTES);
 	for (; list.from < list.to && text->len < room; list.from++) {
-		list.from += fx_cutting()->cut_plain(text, &in->block->cutter, list);
+		list.from += in->lines.cutting->cut_plain(text, cutter, list);
 		if (list.from == list.to)
 			break;
 
 		Line line;
 		fx_bare_line(&raw->framer, fx_raw_record(raw, list.from), 0, &line);
-		if (!fx_examine_line(lines, &raw->framer, &line) || split_field(in, &line) ||
-		    is_blank(in, &line) || !cut_line(&in->block->cutter, &line, text))
+		if (fx_most_cut(cutter, line.raw.len) > in->most_cut ||
+		    !fx_examine_line(lines, &raw->framer, &line) || split_field(in, &line) ||
+		    is_blank(in, &line))
 			break;
+		in->lines.cutting->cut(
+		    text, cutter, &(Positions){ line.text, line.width, line.offsets, line.odd });
 	}
 	return list.from;
 }
@@ -111,9 +97,45 @@ start_threads(Flat *in)
 	        convert_chunk, &in->reader, in->block->cutter.nranges, usual, in->reader.outlet });
 }
 
-/* Passes over a record at which cut_lines stopped, and rejects it unless it is blank. */
+static Text
+value_at(const Flat *in, const Line *line, size_t nth)
+{
+	return fx_cut(line, in->block->fields[nth].from, in->block->fields[nth].to);
+}
+
 static void
-pass_over(Flat *in, size_t record)
+write_long_line(const Flat *in, const Line *line, Writer *out)
+{
+	for (size_t i = 0; i < in->block->nfields; i++)
+		(line->odd ? fx_write_value : fx_write_fields)(out, value_at(in, line, i));
+	fx_end_record(&out->buf);
+	fx_drain(out);
+	fx_count_accepted(1);
+}
+
+static void
+cut_long_line(Flat *in, Line *line)
+{
+	size_t len = 0;
+
+	for (size_t i = 0; i < in->block->nfields && in->block->cutter.depth > 1; i++)
+		len += value_at(in, line, i).len;
+	if (len > fx_max_record())
+		fx_record_too_long(in->lines.path.ptr, line->number, "its fields overlap");
+	if (fx_takes_all(&in->reader)) {
+		write_long_line(in, line, in->reader.outlet.out);
+		return;
+	}
+	if (fx_frame_is_long(&in->lines.raw.framer))
+		fx_park_line(&in->lines, line);
+	for (size_t i = 0; i < in->block->nfields; i++)
+		fx_put_long_value(&in->lines, &in->text, value_at(in, line, i));
+	fx_end_record(&in->text);
+}
+
+/* For a record at which cut_lines stopped: it is bad, blank or long. */
+static void
+take_hard_line(Flat *in, size_t record)
 {
 	Lines *lines = &in->lines;
 	const Framer *framer = &lines->raw.framer;
@@ -121,23 +143,23 @@ pass_over(Flat *in, size_t record)
 	Line line;
 
 	fx_bare_line(framer, record, fx_frame_line(framer, record), &line);
-
 	if (!fx_examine_line(lines, framer, &line))
 		fx_reject_at(fx_line_origin(lines, &line), "%s", fx_word_flaw(lines, &line));
 	else if ((split = split_field(in, &line)))
 		fx_reject_at(fx_line_origin(lines, &line), FX_SPLIT_CHARACTER, (int)split->name.len,
 		    split->name.ptr);
 	else if (!is_blank(in, &line))
-		fx_record_too_long(lines->path.ptr, line.number, "its fields overlap");
+		cut_long_line(in, &line);
 }
 
-/* A bad line ends a batch, so that bad records are met in order, whoever finds them. */
+/* A hard line is a batch by itself, so that bad records are met in order, whoever finds them. */
 static bool
 read_flat(Reader *reader, Batch *batch)
 {
 	Flat *in = (Flat *)reader;
 	Raw *raw = &in->lines.raw;
 
+	fx_empty(&in->text);
 	if (in->next == raw->nchosen) {
 		in->first = 0;
 		if ((in->from_chunk = in->chunks && fx_take_chunk(in->chunks, batch)))
@@ -149,11 +171,15 @@ read_flat(Reader *reader, Batch *batch)
 		in->lines.next_invalid = FX_NONE;
 		in->next = 0;
 	}
-	in->text.len = 0;
 	in->first = in->next;
 	in->next = cut_lines(in, &in->lines, raw, in->first, &in->text, BATCH_BYTES);
-	if (in->next == in->first)
-		pass_over(in, fx_raw_record(raw, in->next++));
+	if (in->next == in->first) {
+		take_hard_line(in, fx_raw_record(raw, in->next++));
+	} else if (fx_takes_all(reader)) {
+		fx_write(reader->outlet.out, fx_contents(&in->text));
+		fx_count_accepted(in->next - in->first);
+		in->text.len = 0;
+	}
 	*batch = fx_batch_of(&in->index, fx_contents(&in->text), reader->header.ncols, reader);
 	return true;
 }
@@ -194,6 +220,7 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 	    (Reader){ fx_copy_header(layout->names), read_flat, flat_origin, close_flat, {} };
 	in->member = *member;
 	in->block = layout->blocks;
+	in->most_cut = fx_min(2 * FX_BLOCK, fx_max_record());
 	for (size_t i = 0; i < in->block->nfields; i++) {
 		const Field *field = &in->block->fields[i];
 

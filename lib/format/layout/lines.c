@@ -14,9 +14,15 @@ ends_lines_in_lf(Framer *framer)
 	do {
 		Text rest = fx_window_rest(&framer->window);
 
-		for (; at < rest.len && (rest.ptr[at] != '\r' || at + 1 < rest.len); at++)
-			if (rest.ptr[at] == '\n' || rest.ptr[at] == '\r')
-				return rest.ptr[at] == '\n' || rest.ptr[at + 1] == '\n';
+		const char *lf = memchr(rest.ptr + at, '\n', rest.len - at);
+		size_t end = lf ? (size_t)(lf - rest.ptr) : rest.len;
+
+		/* What follows a CR that is the last byte is not known yet. */
+		if (end > at && memchr(rest.ptr + at, '\r', end - 1 - at))
+			return false;
+		if (lf)
+			return true;
+		at = end - (end > 0);
 	} while (at < LONGEST_LOOK && fx_frame_read_ahead(framer));
 	return false;
 }
@@ -180,7 +186,7 @@ fx_examine_line(Lines *lines, const Framer *framer, Line *line)
 	Traits traits = fx_cutting()->inspect(line->raw);
 
 	line->odd = traits.odd;
-	if (line->odd && lines->report) {
+	if (traits.coded && lines->report) {
 		lines->printed.len = 0;
 		fx_append_printed(&lines->printed, line->raw);
 		line->text = fx_contents(&lines->printed);
@@ -207,6 +213,34 @@ fx_take_unusual_line(Lines *lines, Line *line)
 	}
 	if (lines->next_unusual < end_in_frame(framer, line))
 		find_unusual(lines, end_in_frame(framer, line));
+}
+
+void
+fx_park_line(Lines *lines, Line *line)
+{
+	Framer *framer = &lines->raw.framer;
+	bool as_written = line->text.ptr == line->raw.ptr;
+
+	fx_frame_park(framer);
+	line->raw.ptr = framer->bytes;
+	if (as_written)
+		line->text.ptr = framer->bytes;
+}
+
+void
+fx_put_long_value(const Lines *lines, Buffer *buf, Text value)
+{
+	const Framer *framer = &lines->raw.framer;
+	bool parked = (uintptr_t)value.ptr - (uintptr_t)framer->bytes < framer->parked;
+
+	for (size_t at = 0; at < value.len; at += FX_BLOCK) {
+		size_t end = fx_min(at + FX_BLOCK, value.len);
+
+		fx_append_escaped(buf, fx_slice(value, at, end));
+		if (parked) /* from further back, since touching a page maps its neighbours too */
+			fx_release_pages(fx_slice(value, at - fx_min(at, FX_BLOCK), end));
+	}
+	fx_append_byte(buf, '\t');
 }
 
 bool

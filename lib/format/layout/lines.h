@@ -90,6 +90,20 @@ fx_line_origin(const Lines *lines, const Line *line)
 	return (Origin){ lines->path, line->number, 0, line->raw };
 }
 
+/*
+ * So that a long line is never held twice, park it before its values are copied, and copy them with
+ * fx_put_long_value. That is fx_put_value, but releases the pages of a value that is parked.
+ */
+void fx_park_line(Lines *, Line *); /* only if fx_frame_is_long */
+void fx_put_long_value(const Lines *, Buffer *, Text value);
+
+/* Whether a reader may write its records to its outlet as they are. */
+static inline bool
+fx_takes_all(const Reader *reader)
+{
+	return reader->outlet.out && fx_selects_all(reader->outlet.selection, reader->header.ncols);
+}
+
 /* `captures` may be NULL. A runaway is fatal. */
 bool fx_line_matches(const Lines *, const Line *, const Regex *, Text *captures);
 

@@ -186,11 +186,8 @@ fx_move_leaving(Outbox *outbox)
 Batch
 fx_take_ready(Outbox *outbox, Reader *reader)
 {
-	Outlet outlet = reader->outlet;
-
-	if (outlet.out && outbox->nready > 0 && outbox->in_order &&
-	    fx_selects_all(outlet.selection, outbox->ncols)) {
-		fx_write(outlet.out, fx_contents(&outbox->ready));
+	if (outbox->nready > 0 && outbox->in_order && fx_takes_all(reader)) {
+		fx_write(reader->outlet.out, fx_contents(&outbox->ready));
 		fx_count_accepted(outbox->nready);
 		return fx_no_rows(reader);
 	}

@@ -12,6 +12,8 @@
 typedef struct {
 	char *ptr;
 	size_t len, cap;
+	size_t mapped; /* a large region's cap follows its len, and this runs ahead */
+	struct Advance *advance;
 } Region;
 
 void fx_region_enlarge(Region *, size_t extra); /* may move it */

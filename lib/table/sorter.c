@@ -1,10 +1,27 @@
-/* Items gather in memory. Each time they fill the budget, they go to disk as a sorted run. */
+/*
+ * Items gather in a pile in memory. Each time that is full, they go to disk as a sorted run. After
+ * the first, two piles share the budget, so that one fills while the other is written.
+ */
 #include <stdlib.h>
 
+#include "table/errand.h"
 #include "table/packed.h"
 #include "table/region.h"
 
-enum { AHEAD = 32, LONGEST_FETCH = 256, SMALLEST_BLOCK = 1024, BLOCKS_IN_BUDGET = 512 };
+enum {
+	AHEAD = 32,
+	LONGEST_FETCH = 256,
+	SMALLEST_BLOCK = 1024,
+	BLOCKS_IN_BUDGET = 512,
+	WORTH_HALVING = 2 << 20,
+};
+
+typedef struct {
+	Region items, refs, spare;
+	size_t items_used, refs_used; /* by earlier runs, and kept for the next */
+	size_t next;                  /* the ref to hand out */
+	size_t reach;                 /* of a typical item, and a little more */
+} Pile;
 
 typedef struct {
 	Spill spill;
@@ -13,15 +30,14 @@ typedef struct {
 } Runs;
 
 struct Sorter {
-	size_t budget;
-	Region items, refs, spare;
-	size_t items_used, refs_used; /* by earlier runs, and kept for the next */
-	size_t next;                  /* the ref to hand out */
-	size_t reach;                 /* of a typical item, and a little more */
-	size_t largest;               /* packed item */
+	size_t budget, share; /* of one pile */
+	Pile pile;
+	size_t largest; /* packed item */
 	bool reading;
-	Runs runs;
 	Merge *merge;
+	Errand spilling; /* while under way, it has what follows */
+	Pile leaving;
+	Runs runs;
 };
 
 static Runs
@@ -60,78 +76,117 @@ fx_sorter(size_t budget)
 {
 	Sorter *sorter = fx_alloc(1, sizeof *sorter);
 
-	sorter->budget = budget;
+	sorter->budget = sorter->share = budget;
 	sorter->runs = no_runs(budget);
 	return sorter;
 }
 
 static void
-sort_held(Sorter *sorter)
+sort_pile(Pile *pile)
 {
-	size_t count = sorter->refs.len / sizeof(Ref);
+	size_t count = pile->refs.len / sizeof(Ref);
 
-	sorter->spare.len = 0;
-	fx_sort_refs((Ref *)sorter->refs.ptr, fx_region_add(&sorter->spare, sorter->refs.len),
-	    count, sorter->items.ptr);
-	sorter->next = 0;
-	sorter->reach = fx_min(sorter->items.len / fx_max(count, 1) + 32, LONGEST_FETCH);
+	pile->spare.len = 0;
+	fx_sort_refs((Ref *)pile->refs.ptr, fx_region_add(&pile->spare, pile->refs.len), count,
+	    pile->items.ptr);
+	pile->next = 0;
+	pile->reach = fx_min(pile->items.len / fx_max(count, 1) + 32, LONGEST_FETCH);
 }
 
 FX_INLINE bool
-next_held(Sorter *sorter, Item *item)
+next_in_pile(Pile *pile, Item *item)
 {
-	const Ref *refs = (const Ref *)sorter->refs.ptr;
-	size_t count = sorter->refs.len / sizeof *refs, next = sorter->next;
+	const Ref *refs = (const Ref *)pile->refs.ptr;
+	size_t count = pile->refs.len / sizeof *refs, next = pile->next;
 
 	if (next == count)
 		return false;
 	if (next + AHEAD < count)
-		fx_prefetch(sorter->items.ptr + refs[next + AHEAD].offset, sorter->reach);
-	*item = fx_unpack(sorter->items.ptr + refs[sorter->next++].offset);
+		fx_prefetch(pile->items.ptr + refs[next + AHEAD].offset, pile->reach);
+	*item = fx_unpack(pile->items.ptr + refs[pile->next++].offset);
 	return true;
 }
 
-static void
-free_held(Sorter *sorter)
+static size_t
+pile_size(const Pile *pile)
 {
-	fx_free_region(&sorter->items);
-	fx_free_region(&sorter->refs);
-	fx_free_region(&sorter->spare);
-	sorter->items_used = sorter->refs_used = 0;
+	return pile->items.len + 2 * pile->refs.len;
 }
 
-/* New memory is slow to come by, so the next run has this one's, if that was well shared out. */
 static void
-spill_held(Sorter *sorter)
+free_pile(Pile *pile)
 {
-	size_t held = sorter->items.len + 2 * sorter->refs.len;
+	fx_free_region(&pile->items);
+	fx_free_region(&pile->refs);
+	fx_free_region(&pile->spare);
+	*pile = (Pile){};
+}
 
-	if (held > 0) {
-		sort_held(sorter);
-		for (Item item; next_held(sorter, &item);)
-			add_to_run(&sorter->runs, item);
-		end_run(&sorter->runs);
+/* New memory is slow to come by, so a later run has this one's, if that was well shared out. */
+static void
+write_run(Pile *pile, Runs *runs, size_t share)
+{
+	size_t size = pile_size(pile);
+
+	if (size > 0) {
+		sort_pile(pile);
+		for (Item item; next_in_pile(pile, &item);)
+			add_to_run(runs, item);
+		end_run(runs);
 	}
-	sorter->items_used = fx_max(sorter->items_used, sorter->items.len);
-	sorter->refs_used = fx_max(sorter->refs_used, sorter->refs.len);
-	sorter->items.len = sorter->refs.len = 0;
-	if (held < sorter->budget / 4 * 3 || held > sorter->budget)
-		free_held(sorter);
+	pile->items_used = fx_max(pile->items_used, pile->items.len);
+	pile->refs_used = fx_max(pile->refs_used, pile->refs.len);
+	pile->items.len = pile->refs.len = 0;
+	if (size < share / 4 * 3 || size > share)
+		free_pile(pile);
+}
+
+/* It works on copies, which share no line of the cache with the pile that is filling. */
+static void *
+write_leaving(void *arg)
+{
+	Sorter *sorter = arg;
+	Pile pile = sorter->leaving;
+	Runs runs = sorter->runs;
+
+	write_run(&pile, &runs, sorter->share);
+	sorter->leaving = pile;
+	sorter->runs = runs;
+	return nullptr;
+}
+
+static void
+spill_pile(Sorter *sorter)
+{
+	Pile full = sorter->pile;
+
+	fx_await_errand(&sorter->spilling);
+	if (sorter->budget < WORTH_HALVING) {
+		write_run(&sorter->pile, &sorter->runs, sorter->share);
+		return;
+	}
+	sorter->share = sorter->budget / 2;
+	sorter->pile = sorter->leaving;
+	sorter->leaving = full;
+	if (pile_size(&full) > sorter->share ||
+	    !fx_begin_errand(&sorter->spilling, write_leaving, sorter))
+		write_leaving(sorter);
 }
 
 void
 fx_sorter_put(Sorter *sorter, Item item)
 {
+	Pile *pile = &sorter->pile;
 	size_t size = fx_packed_size(item);
-	size_t items = fx_max(sorter->items.len + size, sorter->items_used);
-	size_t refs = fx_max(sorter->refs.len + sizeof(Ref), sorter->refs_used);
+	size_t items = fx_max(pile->items.len + size, pile->items_used);
+	size_t refs = fx_max(pile->refs.len + sizeof(Ref), pile->refs_used);
 
 	/* Sorting needs room for the refs twice over. */
-	if (items + 2 * refs > sorter->budget)
-		spill_held(sorter);
-	*(Ref *)fx_region_add(&sorter->refs, sizeof(Ref)) =
-	    (Ref){ fx_lead(item.key), sorter->items.len };
-	fx_pack(fx_region_add(&sorter->items, size), item);
+	if (items + 2 * refs > sorter->share)
+		spill_pile(sorter);
+	*(Ref *)fx_region_add(&pile->refs, sizeof(Ref)) =
+	    (Ref){ fx_lead(item.key), pile->items.len };
+	fx_pack(fx_region_add(&pile->items, size), item);
 	sorter->largest = fx_max(sorter->largest, size);
 }
 
@@ -160,13 +215,15 @@ start_reading(Sorter *sorter)
 	Runs *runs = &sorter->runs;
 
 	sorter->reading = true;
+	fx_await_errand(&sorter->spilling);
+	free_pile(&sorter->leaving);
 	if (runs->count == 0) {
-		sort_held(sorter);
-		fx_free_region(&sorter->spare);
+		sort_pile(&sorter->pile);
+		fx_free_region(&sorter->pile.spare);
 		return;
 	}
-	spill_held(sorter);
-	free_held(sorter);
+	write_run(&sorter->pile, runs, 0);
+	free_pile(&sorter->pile);
 
 	/* A merge holds a block of each run, and a block may end in the largest item. */
 	size_t width = fx_max(sorter->budget / (runs->spill.block_size + sorter->largest), 2);
@@ -180,7 +237,8 @@ fx_sorter_next(Sorter *sorter, Item *item)
 {
 	if (!sorter->reading)
 		start_reading(sorter);
-	return sorter->merge ? fx_merge_next(sorter->merge, item) : next_held(sorter, item);
+	return sorter->merge ? fx_merge_next(sorter->merge, item)
+	                     : next_in_pile(&sorter->pile, item);
 }
 
 void
@@ -188,8 +246,10 @@ fx_free_sorter(Sorter *sorter)
 {
 	if (!sorter)
 		return;
+	fx_await_errand(&sorter->spilling);
 	fx_free_merge(sorter->merge);
 	free_runs(&sorter->runs);
-	free_held(sorter);
+	free_pile(&sorter->pile);
+	free_pile(&sorter->leaving);
 	free(sorter);
 }

@@ -65,6 +65,13 @@ table() {
 	fxread -c record bad.csv | tail -n +2 | cmp - <(sed -n 3p ragged.csv)
 }
 
+@test "a byte that is not UTF-8 is found wherever it lies in a long field" {
+	for before in 100 4085 4086 4087 20000 299999; do
+		{ printf 'id,big\n1,' && repeat $before a && printf '\xC3' && repeat $((300000 - before)) a; } >in.csv
+		fails 1 'fxread in.csv' 'in.csv:2: big:' 'is not UTF-8'
+	done
+}
+
 @test "a long record that must be copied waits in TMPDIR, and one that need not does not" {
 	table 900000 'abcd efghij' >in.csv
 	TMPDIR=nowhere fxread in.csv | fxwrite | cmp - in.csv

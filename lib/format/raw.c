@@ -58,9 +58,7 @@ matches(Raw *raw, size_t record, const Regex *regex, bool valid)
 static bool
 is_valid(const Raw *raw)
 {
-	Text frame = { raw->framer.bytes, raw->framer.starts[raw->framer.nrecords] };
-
-	return fx_valid_utf8(frame) == frame.len;
+	return fx_frame_is_utf8(&raw->framer, 0, raw->framer.nrecords);
 }
 
 static size_t

@@ -49,6 +49,7 @@ fx_free_framer(Framer *framer)
 	free(framer->starts);
 	free(framer->lines);
 	free(framer->marks.ends);
+	free(framer->marks.calm);
 }
 
 /* The first set bit from `from` and before `to`, or FX_NONE. */
@@ -133,14 +134,17 @@ static void
 mark(Framer *framer, size_t len, const Dialect *dialect)
 {
 	size_t nwords = (len + FX_WORD - 1) / FX_WORD, each = (nwords + 7) / 8 * 8;
+	size_t nstretches = len / FX_STRETCH + 1;
 	uint64_t *masks =
 	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * each, sizeof *masks);
+	Calm *calm = fx_grow(framer->marks.calm, &framer->calm_cap, nstretches, sizeof *calm);
 
 	framer->marks = (Marks){ .ends = masks,
 		.separators = masks + each,
 		.drops = masks + 2 * each,
 		.flaws = masks + 3 * each,
-		.flawed_from = SIZE_MAX };
+		.flawed_from = SIZE_MAX,
+		.calm = memset(calm, FX_BUSY, nstretches) };
 	framer->starts =
 	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
 	framer->starts[0] = 0;
@@ -315,11 +319,39 @@ fx_frame_convert(const Framer *framer, size_t from, size_t to, Buffer *buf)
 		at = convert_piece(framer, at, framer->starts[to], buf);
 }
 
+/* Passes over calm ASCII, which ends before the record does. */
+static size_t
+skip_calm(const Framer *framer, size_t at)
+{
+	while (framer->marks.calm[at / FX_STRETCH] == FX_CALM_ASCII)
+		at += FX_STRETCH - at % FX_STRETCH;
+	return at;
+}
+
 void
 fx_frame_write(const Framer *framer, size_t from, size_t to, Writer *out)
 {
-	for (size_t at = framer->starts[from]; at < framer->starts[to]; fx_drain(out))
-		at = convert_piece(framer, at, framer->starts[to], &out->buf);
+	for (size_t at = framer->starts[from]; at < framer->starts[to]; fx_drain(out)) {
+		size_t end = skip_calm(framer, at);
+
+		fx_write(out, (Text){ framer->bytes + at, end - at });
+		at = convert_piece(framer, end, framer->starts[to], &out->buf);
+	}
+}
+
+bool
+fx_frame_is_utf8(const Framer *framer, size_t from, size_t to)
+{
+	for (size_t at = framer->starts[from], end = framer->starts[to]; at < end;) {
+		size_t start = at = skip_calm(framer, at);
+
+		while (at < end && framer->marks.calm[at / FX_STRETCH] < FX_CALM_ASCII)
+			at = fx_min(at - at % FX_STRETCH + FX_STRETCH, end);
+		if (fx_scanner()->valid_utf8((Text){ framer->bytes + start, at - start }) <
+		    at - start)
+			return false;
+	}
+	return true;
 }
 
 bool

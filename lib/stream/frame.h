@@ -32,7 +32,7 @@ typedef struct {
 	uint64_t line;   /* of the first record */
 	bool uneven;     /* some record may not be exactly one line */
 	uint32_t *lines; /* if so, how many come before each record and the end */
-	size_t starts_cap, marks_cap, lines_cap;
+	size_t starts_cap, marks_cap, calm_cap, lines_cap;
 	size_t parked; /* the size of the mapping that `bytes` is, or 0 */
 	size_t reach;  /* the most bytes to look at; small just after a stray quote */
 	bool begun, sealed;
@@ -81,6 +81,8 @@ fx_frame_is_long(const Framer *framer)
 /* Appends records `from` up to `to` as lines of stream text. It releases what is parked. */
 void fx_frame_convert(const Framer *, size_t from, size_t to, Buffer *);
 void fx_frame_write(const Framer *, size_t from, size_t to, Writer *); /* likewise, and drains */
+
+bool fx_frame_is_utf8(const Framer *, size_t from, size_t to);
 
 /* A record as it was written, without its line end. */
 static inline Text

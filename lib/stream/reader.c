@@ -35,18 +35,16 @@ peek_lines(StreamReader *in)
 
 	for (;;) {
 		Text rest = fx_window_rest(&in->window);
-		const char *first = memchr(rest.ptr, '\n', rest.len);
+		/* A record that may be long is measured, and is a batch by itself. */
+		size_t safe = fx_min(rest.len, fx_min(fx_max_record(), FX_LONG));
+		const char *end = memrchr(rest.ptr, '\n', safe);
 
-		if ((first ? (size_t)(first - rest.ptr) : rest.len) > fx_max_record())
+		if (!end)
+			end = memchr(rest.ptr + safe, '\n', rest.len - safe);
+		if ((end ? (size_t)(end - rest.ptr) : rest.len) > fx_max_record())
 			fx_record_too_long(source->name, in->nlines + 1, nullptr);
-		if (first) {
-			const char *last =
-			    memrchr(first, '\n', rest.len - (size_t)(first - rest.ptr));
-
-			/* A long record is a batch by itself. */
-			return fx_slice(rest, 0,
-			    (size_t)((first - rest.ptr < FX_LONG ? last : first) + 1 - rest.ptr));
-		}
+		if (end)
+			return fx_slice(rest, 0, (size_t)(end + 1 - rest.ptr));
 		if (fx_starts(rest, FAILURE_MARK))
 			pass_failure_on(source);
 		if (fx_window_fill(&in->window))

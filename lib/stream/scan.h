@@ -7,7 +7,11 @@
 
 #include "stream/memory.h"
 
-enum { FX_WORD = 64, FX_MAX_SEPARATOR = 32 };
+enum {
+	FX_WORD = 64,
+	FX_STRETCH = 64 * FX_WORD, /* bytes that a loop takes at a time */
+	FX_MAX_SEPARATOR = 32
+};
 
 /* Up to four bytes (repeat one to fill), and all those less than `below`. */
 typedef struct {
@@ -32,6 +36,9 @@ typedef struct {
 	bool cr_is_text; /* unless an LF follows */
 } Dialect;
 
+/* A calm stretch has no byte that is marked or needs an escape, as most within a long field. */
+typedef enum : uint8_t { FX_BUSY, FX_CALM, FX_CALM_ASCII } Calm;
+
 /* What each byte of a block means, a bit for each. The arrays come in whole eights of words. */
 typedef struct {
 	uint64_t *ends;       /* the last byte of a record */
@@ -39,6 +46,7 @@ typedef struct {
 	uint64_t *drops;      /* no part of a value: quotes, the CR of CRLF, padding */
 	uint64_t *flaws;      /* text straight after a closing quote */
 	size_t flawed_from;   /* the offset from which `flaws` is filled in, or SIZE_MAX */
+	Calm *calm;           /* for each stretch; busy where that was not looked into */
 	bool multiline;
 	bool text_quotes; /* some quote stands inside an unquoted field */
 } Marks;

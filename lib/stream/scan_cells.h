@@ -174,7 +174,7 @@ put_cells(char *to, const Cells *cells, uint64_t opener, bool crlf)
 static size_t
 scan_cells(Buffer *buf, Text fields, bool escaped, Punctuation punctuation)
 {
-	size_t len = fx_min(fields.len, STRETCH * FX_WORD);
+	size_t len = fx_min(fields.len, FX_STRETCH);
 	char *to = fx_reserve(buf, 4 * len);
 	Cells cells;
 

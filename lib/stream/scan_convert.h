@@ -11,17 +11,11 @@ column_after(size_t col, uint64_t bounds, size_t period)
 	return col >= period ? col - period : col;
 }
 
-static inline bool
-stretch_is_unmarked(const Marks *marks, size_t first)
+/* The end of the stretch that word `i` is in, or `last` if that comes first. */
+static inline size_t
+stretch_end(size_t i, size_t last)
 {
-	for (size_t i = first; i < first + STRETCH; i += NLANES) {
-		Lanes any = lanes_at(marks->ends + i) | lanes_at(marks->separators + i) |
-		            lanes_at(marks->drops + i);
-
-		if (any_lane(any))
-			return false;
-	}
-	return true;
+	return fx_min(i - i % STRETCH + STRETCH, last);
 }
 
 /* Returns the bounds that are wrong. */
@@ -47,9 +41,9 @@ scan_fits(const Marks *marks, size_t from, size_t to, const Comb *comb)
 		wanted = UINT64_MAX;
 	}
 	while (i < last) {
-		size_t stop = fx_min(i + STRETCH, last);
+		size_t stop = stretch_end(i, last);
 
-		if (stop < last && stretch_is_unmarked(marks, i))
+		if (marks->calm[i / STRETCH])
 			i = stop;
 #pragma GCC unroll 2
 		for (; i < stop; i++)
@@ -100,15 +94,14 @@ convert_words(Buffer *buf, Converting state, size_t from, size_t to, bool combs)
 		wanted = UINT64_MAX;
 	}
 	while (i < last) {
-		const char *bytes = state.bytes + i * FX_WORD;
-		size_t stop = fx_min(i + STRETCH, last);
+
+		size_t stop = stretch_end(i, last);
 
 		buf->len = (size_t)(out - buf->ptr);
 		out = fx_reserve(buf, (stop + 1 - i) * LONGEST_CONVERTED);
-		if (stop < last && stretch_is_unmarked(&state.marks, i) &&
-		    is_calm(bytes, '\\', '\\', false)) {
+		if (state.marks.calm[i / STRETCH]) {
 			if (!combs || state.comb.teeth[state.col].taken & 1)
-				out = mempcpy(out, bytes, STRETCH * FX_WORD);
+				out = mempcpy(out, state.bytes + i * FX_WORD, (stop - i) * FX_WORD);
 			i = stop;
 		}
 		for (; i < stop; i++)

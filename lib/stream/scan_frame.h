@@ -249,7 +249,8 @@ mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 		/* A closing quote just before it would make a flaw of its first byte. */
 		if (ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
 		    marks->flawed_from == SIZE_MAX &&
-		    is_calm(bytes, dialect.quote, *dialect.separator.ptr, false)) {
+		    (marks->calm[first / STRETCH] =
+		            calm_of(bytes, dialect.quote, *dialect.separator.ptr))) {
 			mark_nothing(marks, first);
 			stretch.end[0] = 0;
 			continue;

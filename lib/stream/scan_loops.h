@@ -76,12 +76,11 @@ scan_index(Text lines, uint32_t *ends)
 	bool utf8 = true;
 	uint64_t valid;
 
-	for (size_t stretch = 0; lines.len > 0 && stretch <= lines.len;
-	    stretch += STRETCH * FX_WORD) {
+	for (size_t stretch = 0; lines.len > 0 && stretch <= lines.len; stretch += FX_STRETCH) {
 		size_t nfull = fx_min((lines.len - stretch) / FX_WORD, STRETCH);
 
 		if (nfull == STRETCH && !state.wide.previous &&
-		    is_calm(lines.ptr + stretch, '\\', '\\', true))
+		    calm_of(lines.ptr + stretch, '\\', '\\') == FX_CALM_ASCII)
 			continue;
 		state.wide.words = 0;
 		for (size_t i = 0; i < nfull; i++)

@@ -74,8 +74,7 @@ scan_valid_utf8(Text text)
 	Wide wide = {};
 	uint64_t valid;
 
-	for (size_t stretch = 0; text.len > 0 && stretch <= text.len;
-	    stretch += STRETCH * FX_WORD) {
+	for (size_t stretch = 0; text.len > 0 && stretch <= text.len; stretch += FX_STRETCH) {
 		size_t nfull = fx_min((text.len - stretch) / FX_WORD, STRETCH), wrong;
 
 		wide.words = 0;

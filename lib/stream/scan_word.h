@@ -77,7 +77,7 @@ typedef uint64_t Lanes __attribute__((vector_size(LANES_BYTES)));
 
 enum {
 	NLANES = sizeof(Lanes) / sizeof(uint64_t),
-	STRETCH = 64, /* words that a loop takes at a time */
+	STRETCH = FX_STRETCH / FX_WORD,
 };
 
 static inline Lanes
@@ -135,14 +135,13 @@ bytes_at(const char *at)
 	return bytes;
 }
 
-/*
- * Whether a stretch holds neither `a` nor `b`, nothing up to CR and, if `ascii`, nothing past that.
- * Within a long field most are so, and in other text the first word shows otherwise.
- */
-FX_INLINE bool
-is_calm(const char *stretch, char a, char b, bool ascii)
+/* `a` and `b` would be marked. In most text the first word or two show that a stretch is busy. */
+FX_INLINE Calm
+calm_of(const char *stretch, char a, char b)
 {
-	for (const char *word = stretch; word < stretch + STRETCH * FX_WORD; word += FX_WORD) {
+	Bytes all = {};
+
+	for (const char *word = stretch; word < stretch + FX_STRETCH; word += FX_WORD) {
 		Lanes found = {};
 
 #pragma GCC unroll 4
@@ -150,12 +149,13 @@ is_calm(const char *stretch, char a, char b, bool ascii)
 			Bytes bytes = bytes_at(at);
 
 			found |= (Lanes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b) |
-			                 (ascii ? (SignedBytes)bytes <= '\r' : bytes <= '\r'));
+			                 (bytes == '\\') | (bytes <= '\r'));
+			all |= bytes;
 		}
 		if (any_lane(found))
-			return false;
+			return FX_BUSY;
 	}
-	return true;
+	return any_lane((Lanes)(all & 0x80)) ? FX_CALM : FX_CALM_ASCII;
 }
 
 static inline void

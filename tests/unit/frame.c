@@ -160,8 +160,8 @@ frames_alike_at_the_edge_of_a_calm_stretch(void **)
 
 	for (size_t round = 0; round < 6 * FX_COUNT(edges); round++) {
 		buf.len = 0;
-		fx_appendf(&buf, "%*s%*s\"\n", (int)(STRETCH_BYTES - 2 + round % 6),
-		    edges[round / 6], 2 * STRETCH_BYTES, "");
+		fx_appendf(&buf, "%*s%*s\"\n", (int)(FX_STRETCH - 2 + round % 6), edges[round / 6],
+		    2 * FX_STRETCH, "");
 		while (next_scanner()) {
 			Dribble in = { { dribble, "test", -1, false }, fx_contents(&buf),
 				SIZE_MAX };

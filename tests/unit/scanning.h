@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-enum { ROUNDS = 1500, LONGEST = 400, STRETCH_BYTES = 4096, MOST_FOUND = 4 * STRETCH_BYTES };
+enum { ROUNDS = 1500, LONGEST = 400, MOST_FOUND = 4 * FX_STRETCH };
 
 #define PICK(choices) fx_text((choices)[below(FX_COUNT(choices))])
 
@@ -71,7 +71,7 @@ random_text(Buffer *buf, const char *const *pieces, size_t npieces, size_t longe
 static inline Text
 with_calm(Buffer *buf, size_t rarity)
 {
-	size_t at = below(buf->len + 1), len = 2 * STRETCH_BYTES - at % FX_WORD + below(3) - 1;
+	size_t at = below(buf->len + 1), len = 2 * FX_STRETCH - at % FX_WORD + below(3) - 1;
 
 	if (below(rarity) == 0) {
 		fx_reserve(buf, len);

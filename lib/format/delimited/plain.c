@@ -121,7 +121,7 @@ fx_screen_passes(const Screen *screen, const Raw *raw, Scrutiny *scrutiny)
 		size_t from = framer->starts[run.from], to = framer->starts[run.to];
 
 		if (!fx_scanner()->fits(&framer->marks, from, to, &screen->comb) ||
-		    fx_scanner()->valid_utf8((Text){ framer->bytes + from, to - from }) < to - from)
+		    !fx_frame_is_utf8(framer, run.from, run.to))
 			return false;
 		end = list_doubtful(screen, framer, run, end);
 	}

@@ -59,7 +59,13 @@ try_stdout(Text text)
 		terminal = isatty(STDOUT_FILENO);
 		fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES); /* only faster, so it may fail */
 	}
-	return terminal && !styled ? write_to_terminal(text) : fx_write_all(STDOUT_FILENO, text);
+	if (terminal && !styled)
+		return write_to_terminal(text);
+	/* A pipe is locked during a write, so a long one would keep its reader waiting. */
+	for (; text.len > 3 * FX_BLOCK; text = fx_slice(text, FX_BLOCK, text.len))
+		if (!fx_write_all(STDOUT_FILENO, fx_slice(text, 0, FX_BLOCK)))
+			return false;
+	return fx_write_all(STDOUT_FILENO, text);
 }
 
 static void

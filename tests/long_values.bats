@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # One long record through the filters and the markup writers: the right answer, and no second copy.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2094
 
 load common
 

@@ -214,6 +214,7 @@ void
 fx_end_piece(Flattener *flat)
 {
 	keep_original(flat, flat->place.piece.len);
+	flat->parser.breadth = flat->outline.nnodes;
 	flat->parser.line = fx_line_at(&flat->place, flat->place.piece.len);
 }
 
@@ -256,6 +257,7 @@ fx_adopt_guess(Flattener *flat, Flattener *guess)
 	if (flat->problem)
 		fx_refuse_problem(flat, 0);
 	fx_park(&flat->parking, &guess->rows, flat->parser.line - 1);
+	flat->parser.breadth = flat->outline.nnodes;
 	flat->nrecords += guess->nrecords;
 	flat->left_out |= guess->left_out;
 	flat->parser.line += guess->parser.line - 1;

@@ -1,9 +1,11 @@
-#include <search.h>
 #include <stdlib.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include "format/tree/outline.h"
 
-enum { MOST_NODES = 4 * FX_MAX_COLUMNS };
+enum { MOST_NODES = 4 * FX_MAX_COLUMNS, FIRST_BUCKETS = 64 };
 
 static Node *
 new_node(Outline *outline, Node *parent, Text name, bool attribute)
@@ -34,16 +36,10 @@ fx_outline(const char *row)
 	return outline;
 }
 
-static void
-leave_to_arena([[maybe_unused]] void *node)
-{
-}
-
 void
 fx_free_outline(Outline *outline)
 {
-	for (Node *node = outline->document; node; node = node->newer)
-		tdestroy(node->children, leave_to_arena);
+	free(outline->buckets);
 	fx_arena_free(&outline->arena);
 	free(outline->columns);
 }
@@ -81,31 +77,47 @@ is_at(const Outline *outline, const Node *node, Text path)
 	return false;
 }
 
-static int
-compare_nodes(const void *a, const void *b)
+/* The parent's address is the seed, so a document cannot choose names that collide. */
+static Node **
+bucket_of(const Outline *outline, const Node *parent, Text name)
 {
-	const Node *first = a, *second = b;
+	return &outline->buckets[XXH3_64bits_withSeed(name.ptr, name.len, (uintptr_t)parent) &
+	                         (outline->nbuckets - 1)];
+}
 
-	if (first->attribute != second->attribute)
-		return first->attribute - second->attribute;
-	if (first->name.len != second->name.len)
-		return first->name.len < second->name.len ? -1 : 1;
-	return memcmp(first->name.ptr, second->name.ptr, first->name.len);
+static void
+file_node(Outline *outline, Node *node)
+{
+	Node **bucket = bucket_of(outline, node->parent, node->name);
+
+	node->alike = *bucket;
+	*bucket = node;
+}
+
+static void
+add_buckets(Outline *outline)
+{
+	while (outline->nbuckets <= outline->nnodes)
+		outline->nbuckets = fx_max(8 * outline->nbuckets, FIRST_BUCKETS);
+	free(outline->buckets);
+	outline->buckets = fx_alloc(outline->nbuckets, sizeof(Node *));
+	for (Node *node = outline->document; node; node = node->newer)
+		if (node->parent && node->repeat == 1)
+			file_node(outline, node);
 }
 
 Node *
 fx_child(Outline *outline, Node *parent, Text name, bool attribute)
 {
-	Node wanted, *const *found;
-
-	wanted.name = name;
-	wanted.attribute = attribute;
-	if ((found = tfind(&wanted, &parent->children, compare_nodes)))
-		return *found;
+	if (outline->nnodes >= outline->nbuckets)
+		add_buckets(outline);
+	for (Node *node = *bucket_of(outline, parent, name); node; node = node->alike)
+		if (node->parent == parent && node->attribute == attribute &&
+		    fx_equal(node->name, name))
+			return node;
 
 	Node *child = new_node(outline, parent, name, attribute);
-	if (!tsearch(child, &parent->children, compare_nodes))
-		fx_die("out of memory");
+	file_node(outline, child);
 	parent->nchildren++;
 	child->is_record =
 	    outline->row && !attribute && is_at(outline, child, fx_text(outline->row));

@@ -25,7 +25,7 @@ struct Node {
 	Node *latest;       /* its repeat that occurred last */
 	Node *again;        /* its next repeat */
 	Node *first, *next; /* the child and the sibling that came next last time */
-	void *children;     /* a tsearch tree */
+	Node *alike;        /* the next in its bucket */
 	Node *newer;        /* all nodes, in the order made */
 	Node *twin;         /* its like in the outline that this is merged into */
 };
@@ -34,6 +34,8 @@ typedef struct {
 	Node *document, *record, *newest;
 	Node **columns;
 	size_t ncols, cap, nnodes;
+	Node **buckets; /* of the first repeats, by parent and name */
+	size_t nbuckets;
 	Arena arena;
 	const char *row; /* the --row that marks new nodes as records, or NULL */
 	bool too_wide;   /* past the limit on columns, so that what it holds is no longer right */

@@ -8,6 +8,9 @@
 
 enum {
 	PIECE = 256 << 10,
+	BYTES_PER_PATH =
+	    128,           /* more in a piece, so that learning them is a small part of a guess */
+	MOST_PATHS = 6000, /* past which guesses take too much memory */
 
 	MOST_THREADS = 8, /* past this, reading and parking the pieces is the limit */
 	PIECES_PER_THREAD = 3,
@@ -64,12 +67,19 @@ fx_text_near(Text piece, size_t offset)
 	return fx_trim(fx_slice(piece, from, to));
 }
 
+static bool
+is_guessable(const Parser *parser)
+{
+	return parser->ready && parser->breadth <= MOST_PATHS;
+}
+
 /* The next piece, at the front of the window; NULL if only the last one is left. */
 static Text
 cut_piece(Window *window, const Parser *parser)
 {
 	/* A parser looks through its backlog again with each piece, so pieces grow with it. */
-	size_t wanted = fx_max(PIECE, fx_min(parser->backlog, FX_LARGEST_PIECE));
+	size_t wanted = fx_max(fx_min(parser->backlog, FX_LARGEST_PIECE),
+	    PIECE + (is_guessable(parser) ? parser->breadth * BYTES_PER_PATH : 0));
 
 	for (;;) {
 		while (fx_window_rest(window).len < fx_min(wanted, fx_max_record() + PIECE))
@@ -159,7 +169,8 @@ parse_together(Window *window, Parser *parser, size_t nthreads)
 	keep_freed_memory();
 	ahead.ring = fx_alloc(ahead.depth, sizeof *ahead.ring);
 	ahead.crew = fx_crew(make_guess, nthreads, ahead.depth);
-	for (Text piece; !parser->done && (piece = cut_piece(window, parser)).ptr &&
+	for (Text piece; !parser->done && is_guessable(parser) &&
+	                 (piece = cut_piece(window, parser)).ptr &&
 	                 fx_window_rest(window).len <= MOST_AHEAD;) {
 		hand_out(&ahead, window, parser, piece);
 		while (fx_crew_jobs(ahead.crew) == ahead.depth || ahead.nbytes > MOST_AHEAD)
@@ -180,7 +191,8 @@ fx_parse_pieces(Window *window, Parser *parser)
 		window->start += piece.len;
 		if (window->buf.len > MOST_AHEAD)
 			fx_release_pages(piece);
-		if (parser->ready && fx_threads() > 1 && fx_window_rest(window).len <= MOST_AHEAD)
+		if (is_guessable(parser) && fx_threads() > 1 &&
+		    fx_window_rest(window).len <= MOST_AHEAD)
 			parse_together(window, parser, fx_min(fx_threads(), MOST_THREADS));
 	}
 	if (!parser->done)

@@ -22,6 +22,7 @@ struct Parser {
 	bool ready;     /* to guess: what `guess` reads of the parser no longer changes */
 	bool done;      /* the rest of the input is not wanted */
 	size_t backlog; /* bytes fed in which it has found nothing whole yet */
+	size_t breadth; /* paths that a guess has to learn afresh */
 	uint64_t line;  /* on which the next piece starts */
 };
 

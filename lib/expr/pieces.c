@@ -59,7 +59,7 @@ skip_members_back(const CharacterSet *set, const char *start, const char *at)
 	return at;
 }
 
-static Text
+FX_INLINE Text
 word_from_left(Text text, int64_t n, const CharacterSet *separators)
 {
 	const char *at = text.ptr, *end = at + text.len;
@@ -75,7 +75,7 @@ word_from_left(Text text, int64_t n, const CharacterSet *separators)
 	return FX_NULL;
 }
 
-static Text
+FX_INLINE Text
 word_from_right(Text text, int64_t n, const CharacterSet *separators)
 {
 	const char *at = text.ptr + text.len;
@@ -103,21 +103,34 @@ take_position(const Node *node, Rows rows, const Vector *in, size_t i, int64_t *
 	return *position != 0;
 }
 
+[[gnu::noinline]] static void
+pick_nth_words(
+    const Text *texts, size_t count, int64_t n, const CharacterSet *separators, Text *words)
+{
+	for (size_t i = 0; i < count; i++)
+		words[i] = !texts[i].ptr ? FX_NULL
+		           : n > 0       ? word_from_left(texts[i], n, separators)
+		                         : word_from_right(texts[i], -n, separators);
+}
+
 static void
 pick_words(const Node *node, Rows rows, const Vector *in, Vector *out)
 {
 	CharacterSet separators = {};
+	bool fixed = node->args[1]->constant && node->args[node->nargs - 1]->constant;
 
-	for (size_t i = 0; i < rows.count; i++) {
+	for (size_t i = 0, count; i < rows.count; i += count) {
 		int64_t n;
 
 		update_set(&separators, node, in, i, 2);
-		if (!take_position(node, rows, in, i, &n))
+		count = 1;
+		if (!take_position(node, rows, in, i, &n)) {
 			out->texts[i] = FX_NULL;
-		else if (n > 0)
-			out->texts[i] = word_from_left(in->texts[i], n, &separators);
-		else
-			out->texts[i] = word_from_right(in->texts[i], -n, &separators);
+			continue;
+		}
+		if (fixed)
+			count = rows.count - i;
+		pick_nth_words(in->texts + i, count, n, &separators, out->texts + i);
 	}
 }
 

@@ -48,14 +48,28 @@ concatenate(const Node *node, Rows rows, const Vector *in, Vector *out)
 	}
 }
 
-/* In a word of ASCII, turns the case of the 26 letters from `first`. */
-static inline uint64_t
-turn_case(uint64_t word, unsigned first)
-{
-	uint64_t from_first = word + FX_EACH_BYTE(0x80 - first);
-	uint64_t past_last = word + FX_EACH_BYTE(0x80 - first - 26);
+typedef uint8_t Bytes __attribute__((vector_size(16)));
 
-	return word ^ (from_first & ~past_last & FX_EACH_BYTE(0x80)) >> 2;
+/*
+ * Copies sixteen bytes, turning the case of the 26 letters from `first`. Returns how many come
+ * before the first that is not ASCII.
+ */
+static inline size_t
+turn_case(char *to, const char *from, uint8_t first)
+{
+	Bytes bytes;
+	uint64_t words[2];
+
+	memcpy(&bytes, from, sizeof bytes);
+	memcpy(words, from, sizeof words);
+	bytes ^= (Bytes)((Bytes)(bytes - first) < 26) & ' ';
+	memcpy(to, &bytes, sizeof bytes);
+
+	uint64_t low = le64toh(words[0]) & FX_EACH_BYTE(0x80),
+	         high = le64toh(words[1]) & FX_EACH_BYTE(0x80);
+	if (!(low | high))
+		return sizeof bytes;
+	return (size_t)(low ? __builtin_ctzll(low) / 8 : 8 + __builtin_ctzll(high) / 8);
 }
 
 /* A character, or two, in UTF-8. */
@@ -93,41 +107,20 @@ write_character_in_case(char *to, const char *from, bool upper)
 	return to + slot->cased.len;
 }
 
-static char *
+FX_INLINE char *
 write_in_case(char *to, Text text, bool upper)
 {
-	unsigned first = upper ? 'a' : 'A';
-	size_t at = 0;
+	for (const char *at = text.ptr, *end = at + text.len; at < end;) {
+		size_t len = fx_min(turn_case(to, at, upper ? 'a' : 'A'), (size_t)(end - at));
 
-	for (uint64_t words[2]; at < text.len; at += sizeof words) {
-		memcpy(words, text.ptr + at, sizeof words);
-		if ((words[0] | words[1]) & FX_EACH_BYTE(0x80))
-			break;
-		words[0] = turn_case(words[0], first);
-		words[1] = turn_case(words[1], first);
-		memcpy(to + at, words, sizeof words);
-	}
-	for (to += fx_min(at, text.len); at < text.len;) {
-		uint64_t word = fx_word_at(text, at);
-		size_t len = fx_min(text.len - at, 8);
-
-		if (word & FX_EACH_BYTE(0x80))
-			for (len = 0; !(text.ptr[at + len] & 0x80);)
-				len++;
-		if (len > 0) {
-			word = turn_case(word & FX_EACH_BYTE(0x7F), first);
-			memcpy(to, &word, 8);
-			to += len, at += len;
-			continue;
-		}
-		for (; at < text.len && text.ptr[at] & 0x80; at += fx_character_len(text.ptr[at]))
-			to = write_character_in_case(to, text.ptr + at, upper);
+		for (to += len, at += len; at < end && *at & 0x80; at += fx_character_len(*at))
+			to = write_character_in_case(to, at, upper);
 	}
 	return to;
 }
 
 /* Leaves it in the arena's free room. At worst, a character of two bytes becomes one of three. */
-static inline Text
+FX_INLINE Text
 draft_in_case(Text text, bool upper, Arena *arena)
 {
 	char *to = fx_arena_room(arena, text.len + text.len / 2);

@@ -100,7 +100,16 @@ typedef struct {
 	char byte;     /* a literal, or what pads a number (0 for nothing) */
 } DateItem;
 
+/* A format of %Y, %m, %d and literals, which is checked by its first and its last eight bytes. */
+typedef struct {
+	size_t len;       /* or FX_NONE, if the format is no such one */
+	char pattern[16]; /* with 0 for each digit */
+	char carries[16]; /* that set the top bit of a byte if it is too far from the pattern's */
+	uint8_t offsets[FX_DAY_OF_MONTH + 1]; /* by field */
+} PlainDay;
+
 struct DateFormat {
+	PlainDay plain;
 	DateItem *items;
 	size_t nitems, cap;
 	size_t

@@ -173,6 +173,27 @@ fixed_len(const DateFormat *format)
 	return len;
 }
 
+static PlainDay
+plain_day(const DateFormat *format)
+{
+	const uint32_t fields = 1U << FX_YEAR | 1U << FX_MONTH | 1U << FX_DAY_OF_MONTH;
+	PlainDay plain = {};
+
+	if ((format->fields & ~(1U << FX_LITERAL)) != fields ||
+	    format->fixed_len < sizeof(uint64_t) || format->fixed_len > sizeof plain.pattern)
+		return (PlainDay){ .len = FX_NONE };
+	for (const DateItem *item = format->items; item < format->items + format->nitems;
+	    plain.len += item++->width) {
+		bool literal = item->field == FX_LITERAL;
+
+		memset(plain.pattern + plain.len, literal ? item->byte : '0', item->width);
+		memset(plain.carries + plain.len, literal ? 0x7F : 0x7F - 9, item->width);
+		if (!literal)
+			plain.offsets[item->field] = (uint8_t)plain.len;
+	}
+	return plain;
+}
+
 DateFormat *
 fx_date_format(Text text, DateUse use, const char **reason)
 {
@@ -189,6 +210,7 @@ fx_date_format(Text text, DateUse use, const char **reason)
 		return nullptr;
 	}
 	format->fixed_len = fixed_len(format);
+	format->plain = plain_day(format);
 	format->misspelt = fx_format("is not a date in the format %s", fx_show(text));
 	format->impossible = fx_format("is no real date or time in the format %s", fx_show(text));
 	return format;

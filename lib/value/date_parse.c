@@ -1,5 +1,6 @@
 /* Reading dates by a compiled format. */
 #include "value/calendar.h"
+#include "value/characters.h"
 
 typedef struct {
 	int values[FX_NUMERIC_FIELDS];
@@ -164,20 +165,47 @@ read_items(const DateFormat *format, Text text, Reading *reading)
 	return text.len == 0;
 }
 
-bool
-fx_read_plain_day(const DateFormat *format, Text text, Civil *civil)
+/* Sets the top bit of some byte unless the eight from an offset fit the pattern. */
+static inline uint64_t
+misfits(const PlainDay *plain, const char *text, size_t at)
 {
-	Reading reading = defaults;
+	uint64_t word, pattern, carries;
 
-	if (text.len != format->fixed_len || format->parts != FX_HAS_DAY ||
-	    !read_fixed(format, text.ptr, &reading))
+	memcpy(&word, text + at, sizeof word);
+	memcpy(&pattern, plain->pattern + at, sizeof pattern);
+	memcpy(&carries, plain->carries + at, sizeof carries);
+	return (word ^ pattern) | ((word ^ pattern) + carries);
+}
+
+static inline int
+digit_pair(const char *at)
+{
+	return 10 * at[0] + at[1] - 11 * '0';
+}
+
+FX_INLINE bool
+read_plain_day(const PlainDay *plain, Text text, Civil *civil)
+{
+	if (text.len != plain->len ||
+	    (misfits(plain, text.ptr, 0) | misfits(plain, text.ptr, text.len - sizeof(uint64_t))) &
+	        FX_EACH_BYTE(0x80))
 		return false;
-	*civil = civil_of(format, reading.values);
+
+	const char *year = text.ptr + plain->offsets[FX_YEAR];
+	*civil = (Civil){ 100 * digit_pair(year) + digit_pair(year + 2),
+		digit_pair(text.ptr + plain->offsets[FX_MONTH]),
+		digit_pair(text.ptr + plain->offsets[FX_DAY_OF_MONTH]) };
 	return fx_is_day(*civil);
 }
 
-const char *
-fx_parse_date(const DateFormat *format, Text text, Date *date)
+bool
+fx_read_plain_day(const DateFormat *format, Text text, Civil *civil)
+{
+	return read_plain_day(&format->plain, text, civil);
+}
+
+[[gnu::noinline]] static const char *
+read_any_date(const DateFormat *format, Text text, Date *date)
 {
 	Reading reading = defaults;
 
@@ -189,5 +217,16 @@ fx_parse_date(const DateFormat *format, Text text, Date *date)
 		return format->impossible;
 	*date = (Date){ reading.date.seconds, reading.date.nanos, format->parts,
 		reading.date.decimals };
+	return nullptr;
+}
+
+const char *
+fx_parse_date(const DateFormat *format, Text text, Date *date)
+{
+	Civil civil;
+
+	if (!read_plain_day(&format->plain, text, &civil))
+		return read_any_date(format, text, date);
+	*date = (Date){ .seconds = fx_days_of(civil) * FX_DAY, .parts = FX_HAS_DAY };
 	return nullptr;
 }

@@ -19,7 +19,7 @@ FX_LIBS := -pthread -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(LINKED)) -ldl
 
 # Only these files may use more than the architecture's base; they are chosen at run time.
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2 -mlzcnt
+$(BUILD)/lib/stream/scan_avx2.o: ISA := -mavx2 -mbmi -mbmi2 -mlzcnt -mprfchw
 $(BUILD)/lib/stream/scan_avx512.o: ISA := -mavx512bw -mavx512vbmi2 -mbmi -mbmi2 -mlzcnt
 endif
 

@@ -150,6 +150,13 @@ scan_slice(const Cutter *cutter, const Fences *fences, Text line, Text *values)
 	return !fences || keeps_within(fences, line);
 }
 
+/* Another core may have been the last to read a buffer, and each store would then wait for it. */
+static inline void
+claim_ahead(const char *to)
+{
+	__builtin_prefetch(to + 32 * FX_WORD, 1);
+}
+
 /* It overshoots by half a word at most. */
 static inline char *
 copy_value(char *to, Text value)
@@ -245,6 +252,7 @@ scan_cut_plain(Buffer *buf, const Cutter *given, LineList lines)
 		    fx_most_cut(&cutter, line.len) > (size_t)(limit - to) || !is_plain(line))
 			break;
 		do {
+			claim_ahead(end);
 			end = RARELY(bundle->to > line.len)
 			          ? cut_ragged_bundle(end, bundle, line)
 			          : cut_bundle(
@@ -266,6 +274,8 @@ escape_values(char *to, Text values)
 	for (size_t at = 0; at < values.len; at += FX_WORD) {
 		Word word = load(values.ptr + at);
 		uint64_t keep = low_bits(values.len - at), ends = equal(word, '\n');
+
+		claim_ahead(to); // X
 
 		to = squeeze_escaping(
 		    to, put(word, ends, '\t'), keep, needing_escape(word) & keep & ~ends);
@@ -289,6 +299,7 @@ scan_cut(Buffer *buf, const Cutter *cutter, const Positions *given)
 		to = copy_value(to, trimmed(line.offsets ? fx_slice(line.text, line.offsets[from],
 		                                               line.offsets[past])
 		                                         : fx_slice(line.text, from, past)));
+		claim_ahead(to);
 		*to++ = line.odd ? '\n' : '\t';
 	}
 	if (line.odd)

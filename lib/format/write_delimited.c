@@ -18,9 +18,11 @@ typedef struct {
 	Encoder encoder;
 	Writer *out;
 	Text separator, eol, null;
+	Punctuation punctuation;
 	bool quote_all, guard_formulas;
 	ByteSet special; /* a field without these is written as it stands */
 	bool unusual;    /* but there are too many to list, so every row goes the careful way */
+	bool odd_null;   /* its field would have a special byte */
 	HeaderEcho echo;
 	bool first; /* the next line is the file's first, from which a reader settles the dialect */
 } Delimited;
@@ -78,13 +80,12 @@ static void
 append_field(const Delimited *csv, Text field, bool quoted, bool wary)
 {
 	Buffer *buf = &csv->out->buf;
-	Text rest = field, start = next_value(&rest);
-
-	if (!start.ptr) {
+	if (fx_is_null_field(field)) {
 		fx_append(buf, quoted && csv->null.len == 0 ? FX_TEXT("\"\"") : csv->null);
 		return;
 	}
 
+	Text rest = field, start = next_value(&rest);
 	bool guarded = csv->guard_formulas && is_formula(start, rest.len == 0);
 	quoted = quoted || csv->quote_all || (csv->null.ptr && fx_equal(start, csv->null)) ||
 	         (guarded && *csv->separator.ptr == '\'') || must_quote(csv, field, wary);
@@ -166,7 +167,7 @@ find_special(const Delimited *csv, Text rows)
 static void
 put_long_field(const Delimited *csv, Text field)
 {
-	if (fx_scanner()->holds(field, csv->special))
+	if (csv->quote_all || fx_scanner()->holds(field, csv->special))
 		append_field(csv, field, false, false);
 	else
 		fx_write(csv->out, field);
@@ -177,14 +178,12 @@ put_long_field(const Delimited *csv, Text field)
 static void
 put_cells(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 {
-	const Punctuation punctuation = { *csv->separator.ptr, csv->eol.ptr[csv->eol.len - 1],
-		csv->eol.len > 1 };
 	const uint32_t *next = batch->starts + from * batch->ncols,
 	               end = batch->starts[to * batch->ncols];
 
 	for (size_t at = *next; at < end;) {
 		size_t taken = fx_scanner()->cells(&csv->out->buf,
-		    (Text){ batch->bytes + at, end - at }, batch->escaped, punctuation);
+		    (Text){ batch->bytes + at, end - at }, batch->escaped, csv->punctuation);
 
 		if (taken == 0) {
 			while (*next <= at)
@@ -207,29 +206,49 @@ append_short(Buffer *buf, Text text)
 		fx_append(buf, text);
 }
 
+/* Whether a field is one that only the careful way can spell. */
+static bool
+needs_care(const Delimited *csv, Text field, bool special)
+{
+	char initial = *field.ptr;
+
+	if (csv->null.ptr &&
+	    (special ? csv->odd_null || fx_is_null_field(field) : fx_equal(field, csv->null)))
+		return true;
+	return (special && field.len >= FX_STRETCH) ||
+	       (csv->guard_formulas &&
+	           (initial == '=' || initial == '+' || initial == '-' || initial == '@' ||
+	               initial == ' ' || (initial == '\\' && field.ptr[1] != '\\')));
+}
+
+/* The scanner spells the bound as well, which is taken back. */
+static void
+append_special(const Delimited *csv, Text field)
+{
+	Punctuation punctuation = csv->punctuation;
+
+	punctuation.crlf = false;
+	fx_scanner()->cells(&csv->out->buf, (Text){ field.ptr, field.len + 1 }, true, punctuation);
+	csv->out->buf.len--;
+}
+
 /* For options that concern every field. */
 static void
 put_fields(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 {
 	const Text rows = fx_rows(batch, from, to);
 	const uint32_t *found = find_special(csv, rows);
-	const size_t null_len = csv->null.ptr ? csv->null.len : FX_NONE;
 	Buffer *buf = &csv->out->buf;
 
 	for (size_t row = from; row < to; row++) {
 		for (size_t col = 0; col < batch->ncols; col++) {
 			Text field = fx_field(batch, row, col);
 			size_t end = (size_t)(field.ptr - rows.ptr) + field.len;
-			char initial = *field.ptr;
 
-			if (*found < end ||
-			    (field.len == null_len && fx_starts(field, csv->null)) ||
-			    (csv->guard_formulas &&
-			        (initial == '=' || initial == '+' || initial == '-' ||
-			            initial == '@' || initial == ' '))) {
+			if (needs_care(csv, field, *found < end)) {
 				append_field(csv, field, false, false);
-				while (*found < end)
-					found++;
+			} else if (*found < end) {
+				append_special(csv, field);
 			} else {
 				char *out = fx_reserve(buf, field.len + 2);
 
@@ -237,6 +256,8 @@ put_fields(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 				*fx_copy(out + csv->quote_all, field.ptr, field.len) = QUOTE;
 				buf->len += field.len + 2 * (size_t)csv->quote_all;
 			}
+			while (*found < end)
+				found++;
 			append_short(buf, col + 1 < batch->ncols ? csv->separator : csv->eol);
 		}
 	}
@@ -246,8 +267,7 @@ static void
 put_batch(Encoder *encoder, const Batch *batch)
 {
 	Delimited *csv = (Delimited *)encoder;
-	bool by_field =
-	    csv->quote_all || csv->guard_formulas || csv->null.ptr || csv->separator.len > 1;
+	bool by_field = csv->guard_formulas || csv->null.ptr || csv->separator.len > 1;
 	bool careful = csv->unusual || (by_field && fx_is_long(batch)) ||
 	               (batch->ncols == 1 && fx_scanner()->holds(fx_rows(batch, 0, batch->nrows),
 	                                         (ByteSet){ { ',', ';', '|', '\\' }, 0 }));
@@ -311,6 +331,12 @@ open_delimited(Writer *out, Header header, const WriteOptions *options, Delimite
 		csv->special = (ByteSet){ { QUOTE, '\\', ',', ';' }, 0 };
 		csv->unusual = !strchr("\",;", separator);
 	}
+	csv->odd_null = holds_any(csv->null, "\\\t,;");
+	csv->punctuation =
+	    (Punctuation){ *csv->separator.ptr, csv->eol.ptr[csv->eol.len - 1], csv->eol.len > 1,
+		    csv->quote_all        ? FX_QUOTE_ALWAYS
+		    : csv->guard_formulas ? FX_QUOTE_WARILY
+		                          : FX_QUOTE_AS_NEEDED };
 	if (!options->no_header)
 		put_header(csv, header);
 	return &csv->encoder;

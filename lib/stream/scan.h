@@ -70,6 +70,8 @@ typedef struct {
 	char separator;
 	char end;  /* of a record */
 	bool crlf; /* a CR comes before that */
+	/* Warily is also for a comma, a semicolon or a TAB. NULL never has quotes. */
+	enum { FX_QUOTE_AS_NEEDED, FX_QUOTE_WARILY, FX_QUOTE_ALWAYS } quoting;
 } Punctuation;
 
 static inline bool

@@ -68,7 +68,7 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 {
 	const size_t nwords = cells->nwords;
 	Unescaping state = {};
-	uint64_t changes = 0, carry = 0;
+	uint64_t changes = 0, carry = 0, after_bound = 1;
 
 	for (size_t i = 0; i < nwords; i++) {
 		Word word = load(bytes + i * FX_WORD);
@@ -82,7 +82,15 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 		uint64_t awkward =
 		    quotes | (escaped ? among(word, punctuation.separator, '\n', '\r')
 		                      : equal(word, punctuation.separator));
+		uint64_t empty = 0;
 
+		if (RARELY(punctuation.quoting == FX_QUOTE_WARILY)) {
+			awkward |= among(word, ',', ';', '\t');
+		} else if (RARELY(punctuation.quoting == FX_QUOTE_ALWAYS)) {
+			awkward = UINT64_MAX;
+			empty = bounds & (bounds << 1 | after_bound);
+			after_bound = bounds >> 63;
+		}
 		/* Any bits added within a field carry as far as its bound. */
 		carry = ckd_add(&sum, ~bounds, (awkward & keep & ~bounds) | carry);
 		word = escaped ? put(word, bounds ^ ends, punctuation.separator)
@@ -93,7 +101,7 @@ find_closers(Cells *cells, const char *bytes, Punctuation punctuation, bool esca
 		cells->ends[i] = ends;
 		cells->keep[i] = keep;
 		cells->quotes[i] = quotes;
-		changes |= (cells->closers[i] = sum & bounds) | ~keep;
+		changes |= (cells->closers[i] = (sum & bounds) | empty) | ~keep;
 	}
 	return changes;
 }

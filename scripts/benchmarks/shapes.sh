@@ -3,15 +3,22 @@
 # The letters and digits alone: the tools spell TAB and LF in a value in different ways.
 bare="LC_ALL=C tr -cd 'a-mo-su-z0-9\\200-\\377'"
 
+# zsv's options for records that are past its usual limits.
+room_for() {
+	case $1 in
+	wide) echo '-c 2048' ;;
+	huge) echo '-r 4000000 -B 8000000' ;;
+	esac
+}
+
 for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
-	file=$data/$shape.csv separator=, room='' selecting='--parallel --no-trim'
+	file=$data/$shape.csv separator=, selecting='--parallel --no-trim'
 	case $shape in
 	semicolons) separator=';' ;;
-	wide) room='-c 2048' selecting=--parallel ;; # with --no-trim it drops columns
-	tiny) selecting=--no-trim ;;                 # in parallel it drops rows
-	huge) room='-r 4000000 -B 8000000' ;;
+	wide) selecting=--parallel ;; # with --no-trim it drops columns
+	tiny) selecting=--no-trim ;;  # in parallel it drops rows
 	esac
-	zsv="--parser fast -O '$separator' $room"
+	zsv="--parser fast -O '$separator' $(room_for $shape)"
 
 	job "$shape" 1 "$shape.csv to tab-separated text"
 	fx "fxread $file"
@@ -33,4 +40,19 @@ for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
 	duck "FROM read_csv('$file', all_varchar = true, header = true, delim = '$separator',
 		quote = '\"', escape = '\"', max_line_size = 4000000)"
 	answer "$bare"
+done
+
+for shape in narrow wide tiny huge unicode escapes; do
+	file=$data/$shape-quarter.csv
+
+	job "$shape-swap" 1 "two columns of ${file##*/}, in the other order"
+	fx "fxread -c c2,c1 $file | fxwrite"
+	peer zsv "zsv select --parser fast --no-trim $(room_for $shape) $file -- c2 c1"
+	peer xsv "xsv select c2,c1 $file"
+	answer "$bare"
+
+	job "$shape-quote-all" 1 'the same file, with every field quoted and CRLF'
+	fx "fxread $file | fxwrite --quote-all --eol crlf"
+	peer xsv "xsv fmt --quote-always --crlf $file"
+	peer qsv "qsv fmt --quote-always --crlf $file"
 done

@@ -189,7 +189,8 @@ write_rows(Buffer *csv, Buffer *expected, size_t width, const bool *taken)
 		for (size_t col = 0; col < width; col++) {
 			field.len = 0;
 			random_text(&value, awkward, FX_COUNT(awkward), longest);
-			append_both(&field, csv, with_calm(&value, 1000), ',');
+			append_both(&field, csv, with_calm(&value, 1000),
+			    (Punctuation){ .separator = ',' });
 			if (taken[col])
 				fx_put_field(expected, fx_contents(&field));
 			fx_append(csv, (Text){ ",", col + 1 < width || row == ragged });

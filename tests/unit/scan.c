@@ -121,8 +121,8 @@ spells_fields_as_cells(void **)
 
 	for (size_t round = 0; round < ROUNDS; round++) {
 		Text eol = PICK(eols);
-		Punctuation punctuation = { ",,\tnN\\"[below(6)], eol.ptr[eol.len - 1],
-			eol.len > 1 };
+		Punctuation punctuation = { ",,\tnN\\"[below(6)], eol.ptr[eol.len - 1], eol.len > 1,
+			below(3) };
 		size_t npieces = 1 + below(FX_COUNT(pieces)), longest = (size_t)1 << below(9);
 
 		fields.len = slow.len = 0;
@@ -133,8 +133,7 @@ spells_fields_as_cells(void **)
 				fx_append(&fields, FX_NULL_FIELD);
 			else
 				append_both(&fields, &slow,
-				    random_text(&value, pieces, npieces, longest),
-				    punctuation.separator);
+				    random_text(&value, pieces, npieces, longest), punctuation);
 			fx_append_byte(&fields, last ? '\n' : '\t');
 			fx_append(&slow, last ? eol : (Text){ &punctuation.separator, 1 });
 		}

@@ -100,13 +100,13 @@ static const char *const awkward[] = { "\t", "\n", "\r", "\r\n", "\\", "", ",", 
 
 /* Appends a value as a field and as a cell, with neither one's bound. */
 static inline void
-append_both(Buffer *fields, Buffer *cells, Text value, char separator)
+append_both(Buffer *fields, Buffer *cells, Text value, Punctuation how)
 {
-	bool quoted = false;
+	bool quoted = how.quoting == FX_QUOTE_ALWAYS;
 
 	for (size_t at = 0; at < value.len; at++)
-		quoted |=
-		    memchr((char[]){ '"', '\n', '\r', separator }, value.ptr[at], 4) != nullptr;
+		quoted |= memchr((char[]){ '"', '\n', '\r', how.separator, ',', ';', '\t' },
+		              value.ptr[at], how.quoting == FX_QUOTE_WARILY ? 7 : 4) != nullptr;
 	fx_append(cells, (Text){ "\"", quoted });
 	for (size_t at = 0; at < value.len; at++) {
 		append_slowly_escaped(fields, value.ptr[at]);

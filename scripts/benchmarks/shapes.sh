@@ -12,12 +12,9 @@ room_for() {
 }
 
 for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
-	file=$data/$shape.csv separator=, selecting='--parallel --no-trim'
-	case $shape in
-	semicolons) separator=';' ;;
-	wide) selecting=--parallel ;; # with --no-trim it drops columns
-	tiny) selecting=--no-trim ;;  # in parallel it drops rows
-	esac
+	file=$data/$shape.csv separator=, whole=--no-trim
+	[[ $shape != semicolons ]] || separator=';'
+	[[ $shape != wide ]] || whole='' # there it would drop columns
 	zsv="--parser fast -O '$separator' $(room_for $shape)"
 
 	job "$shape" 1 "$shape.csv to tab-separated text"
@@ -35,7 +32,9 @@ for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
 
 	job "$shape-copy" 1 "$shape.csv to CSV"
 	fx "fxread $file | fxwrite"
-	peer zsv "zsv select $selecting $zsv $file"
+	peer zsv "zsv select $whole $zsv $file"
+	[[ $shape == tiny ]] || # there it would drop rows
+		peer 'zsv --parallel' "zsv select --parallel $whole $zsv $file"
 	peer xsv "xsv fmt -d '$separator' $file"
 	duck "FROM read_csv('$file', all_varchar = true, header = true, delim = '$separator',
 		quote = '\"', escape = '\"', max_line_size = 4000000)"
@@ -55,4 +54,11 @@ for shape in narrow wide tiny huge unicode escapes; do
 	fx "fxread $file | fxwrite --quote-all --eol crlf"
 	peer xsv "xsv fmt --quote-always --crlf $file"
 	peer qsv "qsv fmt --quote-always --crlf $file"
+done
+
+for shape in wide huge escapes; do
+	job "tenfold-$shape" 0.83 "twenty times the rows of $shape, against a twentieth twenty times"
+	fx "fxread $data/$shape.csv | fxwrite" 'head -c 1000000'
+	peer 'fxread (parts)' "for i in {1..20}; do fxread $data/$shape-twentieth.csv | fxwrite; done" \
+		'head -c 1000000'
 done

@@ -61,6 +61,10 @@ refuses() {
 	refuses k '2024-01-31|5 Jan 2024' 'record 2' 'looks like a date'
 	refuses k '5|1,234.50' 'looks like an amount' 'money()'
 	refuses k 'soon|(30.00)' 'looks like an amount'
+	refuses k 'K 30|USD 30' 'record 2' 'looks like an amount'
+	refuses k 'R 30|R$ 30' 'record 2' 'looks like an amount'
+	refuses k 'soon|Wednesday, 25 September 2024 at noon' 'record 2' 'looks like a date'
+	refuses k 'soon|Sep 25, 2024' 'record 2' 'looks like a date'
 }
 
 @test "times, months and percentages that would order wrongly as text are refused" {

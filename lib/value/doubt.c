@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "value/calendar.h"
 #include "value/digits.h"
 #include "value/doubt.h"
 
@@ -36,10 +37,27 @@ is_percentage(Text text)
 	return fx_ends(text, FX_TEXT("%")) && fx_looks_like_money(fx_slice(text, 0, text.len - 1));
 }
 
+bool
+fx_starts_plainly(Text value)
+{
+	size_t nletters = 0;
+
+	while (nletters < fx_min(value.len, 4) && fx_is_letter(value.ptr[nletters]))
+		nletters++;
+
+	bool may_be_currency =
+	    nletters == 3 || (nletters < value.len && value.ptr[nletters] == '$');
+	return nletters > 0 && !may_be_currency &&
+	       (nletters < 3 || !(fx_take_month(&value) || fx_take_weekday(&value)));
+}
+
 const char *
 fx_doubt(Text value)
 {
 	Text text = fx_trim(value);
+
+	if (fx_starts_plainly(text))
+		return nullptr;
 
 	if (fx_looks_like_date(text) || is_month_and_year(text))
 		return "looks like a date that does not order as text; add its format to the key, as in :date=%d/%m/%Y, or else :text";

@@ -13,6 +13,9 @@ const char *fx_doubt(Text);
 /* Of an ISO date beside those seen before, which order as text only if all are spelled alike. */
 const char *fx_doubt_spelling(IsoSpelling *seen, Text);
 
+/* Whether its first word alone shows that it is no number, date, time or amount. Quick. */
+bool fx_starts_plainly(Text value);
+
 bool fx_has_utc_offset(Text); /* whose digits are then part of its spelling */
 
 #endif

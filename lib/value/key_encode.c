@@ -227,9 +227,12 @@ is_surely_text(const Key *key, Text value)
 	if (!has_digit)
 		return (uint8_t)*value.ptr > ' ';
 
+	if (value.len > sizeof pattern)
+		return fx_starts_plainly(value);
+
 	const Pattern *known = place_of(key, pattern);
-	return value.len <= sizeof pattern && !any((known->halves[0] ^ pattern.halves[0]) |
-	                                           (known->halves[1] ^ pattern.halves[1]));
+	return !any(
+	    (known->halves[0] ^ pattern.halves[0]) | (known->halves[1] ^ pattern.halves[1]));
 }
 
 /* Returns any doubt about a value that is no number. If there is none, its pattern may be kept. */

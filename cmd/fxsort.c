@@ -18,8 +18,7 @@ read_records(Reader *in, Keys *keys, Sorter *sorter)
 		const Text *encoded = fx_encode_rows(keys, &batch);
 
 		for (size_t row = 0; row < batch.nrows; row++)
-			fx_sorter_put(
-			    sorter, (Item){ encoded[row], fx_rows(&batch, row, row + 1) });
+			fx_sorter_put(sorter, encoded[row], fx_rows(&batch, row, row + 1));
 	}
 }
 

@@ -176,7 +176,7 @@ accept_records(Load *load, size_t from, size_t to)
 	for (size_t row = 0; row < batch.nrows; row++) {
 		Text key = load->lookup.keys[row];
 
-		fx_sorter_put(load->sorted_keys, (Item){ key, fx_slice(key, 0, 0) });
+		fx_sorter_put(load->sorted_keys, key, fx_slice(key, 0, 0));
 	}
 }
 

@@ -159,7 +159,8 @@ choose_first_in_order(Aggregates *all, Aggregate *call, Chosen *chosen, Text val
 	uint64_t lead = fx_lead(fx_contents(keys));
 	bool wins = chosen->value.len == 0 || lead < chosen->lead;
 
-	if (!wins && lead == chosen->lead && fx_lead_is_partial(lead)) {
+	if (!wins && lead == chosen->lead && fx_lead_is_partial(lead) &&
+	    !fx_equal(value, fx_held(&all->store, chosen->value))) {
 		fx_encode_key(&call->key, fx_held(&all->store, chosen->value), keys);
 		wins = fx_compare_bytes(fx_slice(fx_contents(keys), 0, len),
 		           fx_slice(fx_contents(keys), len, keys->len)) < 0;

@@ -32,8 +32,8 @@ fx_overflow_put(Overflow *overflow, Piece piece)
 	size_t key_len = packed->len;
 	append_number(packed, piece.place);
 	fx_append(packed, piece.data);
-	fx_sorter_put(overflow->pieces, (Item){ { packed->ptr, key_len },
-	                                    fx_slice(fx_contents(packed), key_len, packed->len) });
+	fx_sorter_put(overflow->pieces, (Text){ packed->ptr, key_len },
+	    fx_slice(fx_contents(packed), key_len, packed->len));
 }
 
 bool
@@ -72,7 +72,7 @@ fx_overflow_put_result(Overflow *overflow, uint64_t place, Text result)
 
 	/* Seven bytes fit a lead, and count further than any input goes. */
 	fx_store_ordered(key, place << 8);
-	fx_sorter_put(overflow->results, (Item){ { key, NUMBER - 1 }, result });
+	fx_sorter_put(overflow->results, (Text){ key, NUMBER - 1 }, result);
 }
 
 bool

@@ -174,8 +174,9 @@ spill_pile(Sorter *sorter)
 }
 
 void
-fx_sorter_put(Sorter *sorter, Item item)
+fx_sorter_put(Sorter *sorter, Text key, Text data)
 {
+	Item item = { key, data };
 	Pile *pile = &sorter->pile;
 	size_t size = fx_packed_size(item);
 	size_t items = fx_max(pile->items.len + size, pile->items_used);

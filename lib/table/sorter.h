@@ -14,7 +14,7 @@ typedef struct {
 } Item;
 
 Sorter *fx_sorter(size_t budget);
-void fx_sorter_put(Sorter *, Item);
+void fx_sorter_put(Sorter *, Text key, Text data);
 
 /* Once all are put: the items in order, and then false. Each lasts until the next call. */
 bool fx_sorter_next(Sorter *, Item *);

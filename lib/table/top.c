@@ -84,9 +84,12 @@ compare_to(const Top *top, uint64_t lead, Item item, const Candidate *other)
 	           : order;
 }
 
-static bool
+FX_INLINE bool
 is_worse(const Top *top, const Candidate *a, const Candidate *b)
 {
+	if (a->lead != b->lead)
+		return a->lead > b->lead;
+
 	int order = compare_to(top, a->lead, (Item){ key_of(top, a), record_of(top, a) }, b);
 
 	return order != 0 ? order > 0 : a->arrival > b->arrival;
@@ -109,17 +112,23 @@ sift_up(const Top *top, Group *group, size_t i)
 		exchange(heap_at(top, group, i), heap_at(top, group, (i - 1) / 2));
 }
 
+/* A new top mostly belongs near the bottom, so it is taken all the way down and then brought up. */
 static void
 sift_down(const Top *top, Group *group, size_t size)
 {
-	for (size_t i = 0, child; (child = 2 * i + 1) < size; i = child) {
-		if (child + 1 < size &&
-		    is_worse(top, heap_at(top, group, child + 1), heap_at(top, group, child)))
-			child++;
-		if (!is_worse(top, heap_at(top, group, child), heap_at(top, group, i)))
-			break;
-		exchange(heap_at(top, group, child), heap_at(top, group, i));
+	Candidate sinking = group->worst, *hole = &group->worst;
+	size_t i = 0;
+
+	for (size_t child; (child = 2 * i + 1) < size;) {
+		Candidate *left = heap_at(top, group, child);
+		bool right = child + 1 < size && is_worse(top, left + 1, left);
+
+		*hole = left[right];
+		hole = left + right;
+		i = child + right;
 	}
+	*hole = sinking;
+	sift_up(top, group, i);
 }
 
 FX_INLINE void
@@ -145,7 +154,8 @@ offer(Top *top, Group *group, Item item)
 		sift_up(top, group, size);
 	} else if (compare_to(top, fx_lead(item.key), item, &group->worst) < 0) {
 		fill(top, &group->worst, item);
-		sift_down(top, group, size);
+		if (size > 1)
+			sift_down(top, group, size);
 	}
 }
 

@@ -106,7 +106,7 @@ check_sorter(size_t count, size_t budget)
 		fx_store_ordered(number, i);
 		items[i] = (Item){ fx_arena_copy(&arena, fx_contents(&key)),
 			{ number, sizeof(uint64_t) } };
-		fx_sorter_put(sorter, items[i]);
+		fx_sorter_put(sorter, items[i].key, items[i].data);
 	}
 	qsort(items, count, sizeof *items, by_key_then_number);
 	for (size_t i = 0; i < count; i++) {

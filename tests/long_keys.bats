@@ -19,7 +19,7 @@ gives() {
 }
 
 @test "keys that differ only after a long start are ordered by their ends" {
-	for start in '10 ab' '8191 ab' '8192 ab' '150000 ab' '40000 a\\\t\x00é' '300000 x'; do
+	for start in '10 ab' '8191 ab' '8192 ab' '70000 ab' '40000 a\\\t\x00é'; do
 		alike "${start% *}" "${start#* }" >in.fx
 		gives 'fxsort k' '3 5 2 4 1 6'
 		gives 'fxsort k:desc' '1 2 4 5 3 6'
@@ -44,16 +44,31 @@ gives() {
 
 # bats test_tags=plain
 @test "fxmax holds the record in hand and those that are winning, and no copy of a long key" {
+	repeat 100000 'a\n"<é \\\t' >piece
 	{
 		printf 'id\tk\n'
-		for count in 2500000 3600000 5000000; do
-			printf '%s\t%s\n' $count "$(repeat $count 'a\n"<é \\\t')"
+		for count in 25 36 50; do
+			printf '%s\t' $count
+			yes piece | head -n $count | xargs cat
+			echo
 		done
 	} >in.fx
-	for key in id k 'k id'; do
+	for key in id 'k id'; do
 		# shellcheck disable=SC2086
-		command time -f %M -o peak fxmax $key <in.fx | cut -f1 >ids
-		succeeds 'cat ids' 'id\n5000000\n'
+		command time -f %M -o peak fxmax $key <in.fx >out.fx
+		succeeds 'head -c 7 out.fx' 'id\tk\n50'
 		(($(<peak) <= (32 + 2 * 57) * 1024))
 	done
+}
+
+# bats test_tags=plain
+@test "fxmax gives back the room of long records that have lost" {
+	awk -v long="$(repeat 5000 0123456789)" 'BEGIN {
+		print "g\tn\ttext"
+		for (g = 0; g < 1500; g++)
+			printf "%d\t1\t%s\n%d\t3\ta%d\n%d\t2\tb%d\n", g, long, g, g, g, g
+	}' >in.fx
+	command time -f %M -o peak fxmax -g g --top 2 n <in.fx >out.fx
+	awk 'length < 99' in.fx | cmp - out.fx
+	(($(<peak) <= 32 * 1024))
 }

@@ -13,6 +13,7 @@ typedef struct {
 enum { FX_LARGE_GAP = 256 << 10 }; /* is worth giving back to the system */
 
 void fx_held_enlarge(Region *store, Held *, size_t extra);
+void fx_compact_held(Region *store, Held **all, size_t count); /* and nothing else stays */
 
 /* It may move when anything in the store grows. FX_SLACK follows it. */
 static inline Text

@@ -9,6 +9,8 @@
 #include "table/table.h"
 #include "table/top.h"
 
+enum { TOLERABLE_WASTE = 8 << 20 };
+
 typedef struct {
 	uint64_t lead;
 	uint64_t arrival; /* from 1; 0 while the place is free */
@@ -28,6 +30,7 @@ struct Top {
 	uint64_t places, narrived;
 	Table groups;
 	Region items, heaps;
+	size_t nkept; /* bytes of `items` that are in use */
 	Lookup lookup;
 	Overflow overflow;
 	uint64_t nspilled; /* groups */
@@ -134,6 +137,7 @@ sift_down(const Top *top, Group *group, size_t size)
 FX_INLINE void
 fill(Top *top, Candidate *candidate, Item item)
 {
+	top->nkept += item.data.len + item.key.len - candidate->item.len;
 	*candidate =
 	    (Candidate){ fx_lead(item.key), ++top->narrived, candidate->item, item.data.len };
 
@@ -176,6 +180,23 @@ forget_groups(Top *top)
 	fx_free_table(&top->groups);
 	fx_free_region(&top->items);
 	fx_free_region(&top->heaps);
+	top->nkept = 0;
+}
+
+/* Gives back the room of records that have since lost. */
+static void
+close_gaps(Top *top)
+{
+	Held **items = nullptr;
+	size_t count = 0, cap = 0;
+
+	for (Group *group = nullptr; (group = fx_table_next(&top->groups, group));) {
+		items = fx_grow(items, &cap, count + heap_size(top, group), sizeof(Held *));
+		for (size_t i = 0; i < heap_size(top, group); i++)
+			items[count++] = &heap_at(top, group, i)->item;
+	}
+	fx_compact_held(&top->items, items, count);
+	free(items);
 }
 
 static Text
@@ -262,7 +283,12 @@ offer_handful(Top *top, const Batch rows, const Text *keys)
 void
 fx_top_offer(Top *top, const Batch *batch)
 {
-	if (fx_must_overflow(fx_table_size(&top->groups) + top->items.len + top->heaps.len))
+	size_t overhead = fx_table_size(&top->groups) + top->heaps.len;
+
+	/* The overhead outweighs all padding, so there is no second call until more has lost. */
+	if (top->items.len > top->nkept + top->nkept / 4 + overhead + TOLERABLE_WASTE)
+		close_gaps(top);
+	if (fx_must_overflow(overhead + top->items.len))
 		spill_groups(top);
 	top->ncols = batch->ncols;
 

@@ -59,15 +59,27 @@ input order-equal.csv "$(with_key "\"K0000007000000$filler\"")"
 input order-sorted.csv 'fxread $data/order-random.csv | fxsort k | fxwrite'
 input order-reversed.csv 'fxread $data/order-random.csv | fxsort k:desc | fxwrite'
 
-for order in sorted reversed equal prefixed; do
-	for stage in 'fxsort k' "fxgroup -g k 'total = sum(amount)'"; do
-		tool=${stage%% *}
-		job "${tool#fx}-$order" 0.5 "$tool on $order keys, against random ones"
-		fx "fxread $data/order-$order.csv | $stage | fxwrite"
-		peer 'fxread (random)' "fxread $data/order-random.csv | $stage | fxwrite"
+for order in random sorted reversed equal prefixed; do
+	input order-$order-keys.csv \
+		"fxread -c k,id \$data/order-$order.csv | fxfilter --distinct=k | fxwrite"
+done
+
+while read -r called stage; do
+	for order in sorted reversed equal prefixed; do
+		job "$called-$order" 0.5 "$called on $order keys, against random ones"
+		fx "fxread $data/order-$order.csv | ${stage/ORDER/$order} | fxwrite"
+		peer 'fxread (random)' "fxread $data/order-random.csv | ${stage/ORDER/random} | fxwrite"
 		answer 'head -n 1'
 	done
-done
+done <<END
+sort fxsort k
+join fxjoin -k k $data/order-ORDER-keys.csv
+group fxgroup -g k 'total = sum(amount)'
+distinct fxfilter --distinct=k
+max fxmax k
+max-each fxmax -g k amount
+top fxmax --top 100 k
+END
 
 # 2 GB in 64 MiB with 64 descriptors. Half the records have the first id as their key, and the
 # others have their own.

@@ -48,11 +48,20 @@ AWKWARD='a\n"<é \\\x00'
 	long=$(repeat 300000 'abcdefghijklmnopqrstuvwxyz 0123')
 	printf '{"a":1,"b":2,"c":3}\n{"c":"%s","a":"\\t%s"}\n' "$long" "$long" >in.jsonl
 	fxread in.jsonl | cmp - <(printf 'a\tb\tc\n1\t2\t3\n\\t%s\t\\N\t%s\n' "$long" "$long")
+	sed -n '2s/}$/,}/p' in.jsonl >bad.jsonl
+	cat in.jsonl bad.jsonl | fxread -f jsonl --rejects bad.csv >/dev/null
+	fxread -f lines bad.jsonl | tail -n +2 | cmp - <(fxread -c record bad.csv | tail -n +2)
 	echo '{"a":?}' >>in.jsonl
 	for format in json jsonl; do
 		run ! fxread -f $format in.jsonl
 		[[ $output == *'in.jsonl:3: bad JSON near '* ]]
 	done
+}
+
+@test "a long default of an XML attribute is whole each time that it is used" {
+	long=$(repeat 300000 'abcdefghijklmnopqrstuvwxyz 0123')
+	echo "<!DOCTYPE r [<!ATTLIST a v CDATA '$long'>]><r><a/><a/></r>" >in.xml
+	fxread in.xml | cmp - <(printf 'v\n%s\n%s\n' "$long" "$long")
 }
 
 @test "a long record with escapes is filtered, computed on and split like any other" {

@@ -165,7 +165,7 @@ on_doctype(void *state)
 	Xml *xml = state;
 
 	xml->unusual = true;
-	xml->flat.uses_up = false; /* an attribute's default is handed in again and again */
+	xml->flat.keeps_values = true; /* an attribute's default is handed in again and again */
 }
 
 static int

@@ -55,7 +55,7 @@ fx_unescape_long_record(LongRecord *record, const Batch *batch)
 
 /* From the back, so that the field, which is the longer, overwrites only what has been moved. */
 static void
-move_escaped(char *end, Text value, Buffer *space)
+escape_backward(char *end, Text value, Buffer *space)
 {
 	while (value.len > 0) {
 		size_t from = value.len - fx_min(value.len, FX_BLOCK);
@@ -78,7 +78,7 @@ fx_restore_long_record(LongRecord *record)
 
 		*end = col + 1 < record->batch->ncols ? '\t' : '\n';
 		if (record->values[col].ptr)
-			move_escaped(end, record->values[col], &space);
+			escape_backward(end, record->values[col], &space);
 		else
 			memcpy(end - field.len, FX_NULL_FIELD.ptr, field.len);
 	}
@@ -108,11 +108,11 @@ fx_write_value(Writer *out, Text value)
 }
 
 void
-fx_put_moved_value(Buffer *buf, Text value)
+fx_move_escaped(Buffer *buf, Text value)
 {
 	for (; value.len > FX_LONG_TEXT; value = fx_slice(value, FX_LONG_TEXT, value.len)) {
 		fx_append_escaped(buf, fx_slice(value, 0, FX_LONG_TEXT));
 		fx_release_pages(fx_slice(value, 0, FX_LONG_TEXT));
 	}
-	fx_put_value(buf, value);
+	fx_append_escaped(buf, value);
 }

@@ -27,8 +27,8 @@ fx_is_unescaped(const LongRecord *record, size_t row)
 	return record->values && record->row == row;
 }
 
-/* As fx_put_value, but it uses up a long value: all but its last part is released on the way. */
-void fx_put_moved_value(Buffer *, Text value);
+/* As fx_append_escaped, but it uses up a long value: all but its end is released on the way. */
+void fx_move_escaped(Buffer *, Text value);
 
 /* These drain a long record as they go. FX_SLACK must follow a part or fields. */
 

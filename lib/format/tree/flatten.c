@@ -21,7 +21,6 @@ fx_start_flattening(Flattener *flat, const char *path, const char *row)
 	flat->max_record = fx_max_record();
 	flat->original = FX_NONE;
 	flat->keeps_originals = fx_rejecting();
-	flat->uses_up = !flat->keeps_originals;
 }
 
 void
@@ -63,10 +62,14 @@ add_to_long_record(Flattener *flat, Text value)
 	Place *place = &flat->place;
 	bool in_piece = (uintptr_t)value.ptr - (uintptr_t)place->piece.ptr < place->piece.len;
 
-	if (place->piece.len > FX_LONG)
+	if (place->piece.len > FX_LONG && !flat->keeps_originals)
 		fx_release_before(place,
 		    in_piece ? (size_t)(value.ptr - place->piece.ptr) : flat->offset(flat, false));
-	(value.len > FX_LONG ? fx_put_moved_value : fx_put_value)(&flat->rows.text, value);
+	if (value.len > FX_LONG && !(in_piece ? flat->keeps_originals : flat->keeps_values))
+		fx_move_escaped(&flat->rows.text, value);
+	else
+		fx_append_escaped(&flat->rows.text, value);
+	fx_append_byte(&flat->rows.text, '\t');
 }
 
 static inline void
@@ -76,7 +79,7 @@ add_value(Flattener *flat, Node *node, Text value, bool blank)
 		fx_give_column(&flat->outline, node);
 	node->filled |= !blank;
 	fx_add_id(&flat->rows, node->col);
-	if (flat->rows.text.len + value.len > FX_LONG_TEXT && flat->uses_up)
+	if (flat->rows.text.len + value.len > FX_LONG_TEXT && value.ptr)
 		add_to_long_record(flat, value);
 	else
 		fx_put_value(&flat->rows.text, value);

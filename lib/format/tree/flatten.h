@@ -47,7 +47,7 @@ struct Flattener {
 	uint64_t record_line;
 	size_t original; /* where the open record starts in the piece; FX_NONE if it is not kept */
 	bool keeps_originals;
-	bool uses_up; /* a long piece or value may be released as soon as it has been copied */
+	bool keeps_values; /* else a long one is released as it is copied, as a long piece is */
 
 	Place place;
 	const Node *model;   /* the first record: a guess takes its piece for more of the same */

@@ -120,8 +120,11 @@ fx_park(Parking *parking, Rows *rows, uint64_t line_shift)
 	fx_spill_flush(&parking->spill);
 	trade(block, &rows->text);
 	pad(block);
-	for (size_t i = 1; i < NPARTS; i++)
-		append_padded(block, parts[i]->ptr, parts[i]->len);
+	for (size_t i = 1; i < NPARTS; i++) {
+		(parts[i]->len > FX_LONG ? fx_append_moved : fx_append)(
+		    block, fx_contents(parts[i]));
+		pad(block);
+	}
 	append_padded(block, &label, sizeof label);
 	if (block->len >= HELD_BYTES) {
 		Text parked = fx_contents(block);

@@ -4,6 +4,7 @@
 
 #include "format/xlsx/workbook.h"
 #include "value/date.h"
+#include "value/long_record.h"
 
 enum { ROW_DEPTH = 3, CELL_DEPTH = 4 };
 
@@ -183,7 +184,7 @@ append_value(Sheet *sheet, Buffer *buf)
 			    sheet->row);
 		break;
 	case STRING:
-		fx_append_escaped(buf, fx_unescape_cell(text));
+		fx_move_escaped(buf, fx_unescape_cell(text));
 		break;
 	case BOOLEAN:
 		fx_append(buf,

@@ -434,8 +434,8 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	in->gathered = fx_new_entry();
 	fx_open_lines(&in->lines, member, options);
 	in->lines.raw.every_frame = true;
-	in->base = (LayoutReader){ { fx_open_nesting(&in->nesting, options, explainer), read_blocks,
-		                       blocks_origin, close_blocks, {} },
+	in->base = (LayoutReader){ { fx_open_nesting(&in->nesting, &in->lines, options, explainer),
+		                       read_blocks, blocks_origin, close_blocks, {} },
 		blocks_block };
 	return &in->base.reader;
 }

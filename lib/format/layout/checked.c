@@ -61,27 +61,46 @@ blame(Checked *in, Batch *batch, size_t row, const char *fault)
 	batch->keep[row] = false;
 }
 
+/* A long record is unescaped where it lies while it is checked. */
+static inline Text
+value_of(const Checked *in, const Batch *batch, size_t row, size_t col)
+{
+	const LongRecord *record = &in->evaluation.long_record;
+
+	return fx_is_unescaped(record, row) ? record->values[col] : fx_value(batch, row, col);
+}
+
+[[noreturn]] static void
+give_up(Checked *in, const Batch *batch, size_t row, const char *reason)
+{
+	fx_restore_long_record(&in->evaluation.long_record);
+	fx_die_at(fx_origin(batch, row), "%s", reason);
+}
+
 static void
 check_column(Checked *in, Batch *batch, Listed *listed)
 {
 	const Batch rows = *batch; /* a copy, which no store can be feared to change */
+	const LongRecord *record = &in->evaluation.long_record;
 	const Field *field = listed->field;
 	bool changed = false;
 
 	listed->values = fx_grow(listed->values, &listed->values_cap, rows.nrows, sizeof(Text));
 	for (size_t row = 0; row < rows.nrows; row++) {
 		Text *value = &listed->values[row];
-		const char *written = (*value = fx_value(&rows, row, listed->col)).ptr, *fault;
+		const char *written = (*value = value_of(in, &rows, row, listed->col)).ptr, *fault;
 
 		if (rows.keep[row] && (fault = fx_check_field(field, value, &in->arena))) {
 			if (fault == fx_runaway)
-				fx_die_at(
-				    fx_origin(batch, row), "%s", fx_runaway_reason(field->match));
+				give_up(in, batch, row, fx_runaway_reason(field->match));
 			blame(in, batch, row, fault);
 		}
 		changed |= value->ptr != written;
 	}
 	listed->changed = changed;
+	if (record->values && rewrites(field))
+		listed->values[record->row] =
+		    fx_arena_copy(&in->arena, listed->values[record->row]);
 }
 
 static Text
@@ -89,7 +108,7 @@ checked_value(const Checked *in, const Batch *batch, size_t row, size_t col)
 {
 	size_t input = in->inputs[col];
 
-	return input == col ? fx_value(batch, row, col) : in->extra[input - batch->ncols][row];
+	return input == col ? value_of(in, batch, row, col) : in->extra[input - batch->ncols][row];
 }
 
 static const char *
@@ -113,14 +132,14 @@ check_assertion(Checked *in, Batch *batch, size_t nth)
 	asked.keep = memcpy(fx_arena_bytes(&in->arena, batch->nrows), batch->keep, batch->nrows);
 	for (size_t row = 0; assertion->field != FX_NONE && row < batch->nrows; row++)
 		asked.keep[row] &=
-		    fx_trim(fx_value(batch, row, in->listed[assertion->field].col)).len > 0;
+		    fx_trim(value_of(in, batch, row, in->listed[assertion->field].col)).len > 0;
 	evaluation->extra = in->extra;
 	fx_begin_batch(evaluation, &asked);
 
 	const bool *holds = fx_evaluate_condition(in->conditions[nth], evaluation);
 	if (evaluation->fatal_row != FX_NONE)
-		fx_die_at(fx_origin(batch, evaluation->fatal_row), "%s",
-		    evaluation->faults[evaluation->fatal_row]);
+		give_up(
+		    in, batch, evaluation->fatal_row, evaluation->faults[evaluation->fatal_row]);
 	for (size_t row = 0; row < batch->nrows; row++) {
 		if (evaluation->nfaults > 0 && evaluation->faults[row])
 			blame(in, batch, row, fx_keep_fault(evaluation->faults[row], &in->arena));
@@ -167,17 +186,27 @@ plan_pieces(Checked *in, size_t ncols)
 	return next;
 }
 
+static inline void
+move_fields(Buffer *buf, Text fields)
+{
+	if (fields.len <= FX_BLOCK) {
+		fx_put_fields(buf, fields);
+		return;
+	}
+	fx_append_moved(buf, fields);
+	fx_append_byte(buf, '\t');
+}
+
 static void
 rewrite(Checked *in, Batch *batch)
 {
 	const Piece *end = plan_pieces(in, batch->ncols);
 
-	in->text.len = 0;
 	fx_reserve(&in->text, 0);
 	for (size_t row = 0; row < batch->nrows; row++) {
 		for (const Piece *piece = in->pieces; piece < end; piece++) {
 			if (!piece->rewritten)
-				fx_put_fields(
+				move_fields(
 				    &in->text, fx_fields(batch, row, piece->from, piece->to));
 			else if (batch->escaped)
 				fx_put_value(&in->text, piece->rewritten->values[row]);
@@ -198,8 +227,12 @@ read_checked(Reader *reader, Batch *batch)
 
 	if (in->idle)
 		in->inner->outlet = reader->outlet;
+	fx_empty(&in->text);
 	if (!fx_read(in->inner, batch))
 		return false;
+	if (in->idle)
+		return true;
+	fx_unescape_long_record(&in->evaluation.long_record, batch);
 	fx_arena_reset(&in->arena);
 	in->nfaults = 0;
 	for (size_t i = 0; i < in->block->nfields && batch->nrows > 0; i++) {
@@ -210,6 +243,7 @@ read_checked(Reader *reader, Batch *batch)
 	}
 	for (size_t i = 0; i < in->block->nassertions && batch->nrows > 0; i++)
 		check_assertion(in, batch, i);
+	fx_restore_long_record(&in->evaluation.long_record);
 	if (in->explainer)
 		explain_rows(in, batch);
 	for (size_t row = 0; !in->explainer && in->nfaults > 0 && row < batch->nrows; row++)

@@ -185,8 +185,8 @@ fx_begin_entry(
 	entry->fault = nullptr;
 	entry->ran_on = false;
 	entry->plain = !line->odd;
-	entry->borrowed =
-	    !line->odd && block->nlines == 1 && (block->kind == FX_ROW || block->kind == FX_END);
+	entry->borrowed = line->in_frame && block->nlines == 1 &&
+	                  (block->kind == FX_ROW || block->kind == FX_END);
 
 	Text text = entry->borrowed ? line->text : fx_keep_short(&entry->arena, line->text);
 	entry->latest = text;

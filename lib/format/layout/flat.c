@@ -126,10 +126,9 @@ cut_long_line(Flat *in, Line *line)
 		write_long_line(in, line, in->reader.outlet.out);
 		return;
 	}
-	if (fx_frame_is_long(&in->lines.raw.framer))
-		fx_park_line(&in->lines, line);
+	fx_park_line(&in->lines, line);
 	for (size_t i = 0; i < in->block->nfields; i++)
-		fx_put_long_value(&in->lines, &in->text, value_at(in, line, i));
+		fx_put_line_value(&in->lines, &in->text, value_at(in, line, i));
 	fx_end_record(&in->text);
 }
 
@@ -214,20 +213,15 @@ fx_read_flat(const Member *member, const ReadOptions *options)
 {
 	const Layout *layout = options->layout;
 	Flat *in = fx_alloc(1, sizeof *in);
-	size_t reach = in->width = layout->record_length;
 
 	in->reader =
 	    (Reader){ fx_copy_header(layout->names), read_flat, flat_origin, close_flat, {} };
 	in->member = *member;
 	in->block = layout->blocks;
 	in->most_cut = fx_min(2 * FX_BLOCK, fx_max_record());
-	for (size_t i = 0; i < in->block->nfields; i++) {
-		const Field *field = &in->block->fields[i];
-
-		in->width = fx_max(in->width, field->to);
-		reach = fx_max(reach, field->to == FX_NONE ? field->from : field->to);
-	}
+	in->width = layout->record_length;
+	for (size_t i = 0; i < in->block->nfields; i++)
+		in->width = fx_max(in->width, in->block->fields[i].to);
 	fx_open_lines(&in->lines, member, options);
-	in->lines.reach = reach;
 	return &in->reader;
 }

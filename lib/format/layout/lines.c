@@ -3,7 +3,7 @@
 #include "format/layout/lines.h"
 #include "format/layout/printer.h"
 
-enum { LONGEST_LOOK = 1 << 20 };
+enum { LONGEST_LOOK = 1 << 20, MOVED_BYTES = 1 << 20 };
 
 /* Whether the first line ends in LF or CRLF: a CR alone is then a flaw, and no line end. */
 static bool
@@ -43,6 +43,18 @@ check_options(const Member *member, const ReadOptions *options)
 		    "%s: this is a workbook; its layout needs format xlsx", member->source->name);
 }
 
+static size_t
+reach_of(const Layout *layout)
+{
+	size_t reach = fx_max(layout->record_length, FX_FENCED_WORDS * FX_WORD);
+
+	for (const Block *block = layout->blocks; block < layout->blocks + layout->nblocks; block++)
+		for (size_t i = 0; i < block->nfields; i++)
+			reach = fx_max(reach,
+			    fx_last_edge(&block->fields[i]) + block->repeats * block->stride);
+	return reach;
+}
+
 void
 fx_open_lines(Lines *lines, const Member *member, const ReadOptions *options)
 {
@@ -50,9 +62,9 @@ fx_open_lines(Lines *lines, const Member *member, const ReadOptions *options)
 	Source *source = member->source;
 
 	check_options(member, options);
-	*lines =
-	    (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT, fx_cutting(),
-		    .ruler = fx_ruler(layout->bytes, options->input.encoding), .reach = FX_NONE };
+	*lines = (Lines){ layout, fx_text(source->name), layout->format == FX_READ_REPORT,
+		fx_cutting(), .ruler = fx_ruler(layout->bytes, options->input.encoding),
+		.reach = options->explain || options->describe ? FX_NONE : reach_of(layout) };
 	if (layout->record_length > 0) {
 		lines->records = fx_records(source, &lines->ruler, layout->record_length);
 		source = &lines->records.source;
@@ -190,6 +202,7 @@ fx_examine_line(Lines *lines, const Framer *framer, Line *line)
 		lines->printed.len = 0;
 		fx_append_printed(&lines->printed, line->raw);
 		line->text = fx_contents(&lines->printed);
+		line->in_frame = false;
 		line->width = line->text.len;
 	}
 
@@ -219,26 +232,28 @@ void
 fx_park_line(Lines *lines, Line *line)
 {
 	Framer *framer = &lines->raw.framer;
-	bool as_written = line->text.ptr == line->raw.ptr;
 
+	if (!fx_frame_is_long(framer))
+		return;
 	fx_frame_park(framer);
 	line->raw.ptr = framer->bytes;
-	if (as_written)
+	if (line->in_frame)
 		line->text.ptr = framer->bytes;
 }
 
 void
-fx_put_long_value(const Lines *lines, Buffer *buf, Text value)
+fx_put_line_value(const Lines *lines, Buffer *buf, Text value)
 {
 	const Framer *framer = &lines->raw.framer;
-	bool parked = (uintptr_t)value.ptr - (uintptr_t)framer->bytes < framer->parked;
 
-	for (size_t at = 0; at < value.len; at += FX_BLOCK) {
-		size_t end = fx_min(at + FX_BLOCK, value.len);
-
-		fx_append_escaped(buf, fx_slice(value, at, end));
-		if (parked) /* from further back, since touching a page maps its neighbours too */
-			fx_release_pages(fx_slice(value, at - fx_min(at, FX_BLOCK), end));
+	if ((uintptr_t)value.ptr - (uintptr_t)framer->bytes >= framer->parked) {
+		fx_put_value(buf, value);
+		return;
+	}
+	/* Touching a page maps its neighbours too, so all are released each time. */
+	for (size_t at = 0; at < value.len; at += MOVED_BYTES) {
+		fx_release_pages((Text){ framer->bytes, framer->parked });
+		fx_append_escaped(buf, fx_slice(value, at, fx_min(at + MOVED_BYTES, value.len)));
 	}
 	fx_append_byte(buf, '\t');
 }

@@ -16,6 +16,7 @@ typedef struct {
 	const char *flaw; /* why it cannot be read, or NULL; its text is then empty */
 	Verdict verdict;  /* of the sieve, if the line has been through it */
 	bool wanted;      /* by the raw filters */
+	bool in_frame;    /* its text lasts as long as the frame */
 	bool odd;         /* it holds a tab, or something else that a stream escapes */
 
 	size_t width;            /* in positions */
@@ -54,6 +55,10 @@ bool fx_examine_line(Lines *, const Framer *, Line *);
 const char *fx_word_flaw(Lines *, const Line *); /* of such a line; it lasts until the next call */
 void fx_take_unusual_line(Lines *, Line *);
 
+/* So that a long line is never held twice, it is parked before its values are copied. */
+void fx_park_line(Lines *, Line *);
+void fx_put_line_value(const Lines *, Buffer *, Text); /* fx_put_value; releases what is parked */
+
 /*
  * A record of a frame as it would be if it were plain ASCII, but for its `verdict`. The members are
  * set one by one, since a compound literal is cleared and then copied, for every line.
@@ -67,7 +72,7 @@ fx_bare_line(const Framer *framer, size_t record, uint64_t number, Line *line)
 	line->text.len = line->raw.len = line->width = raw.len;
 	line->number = number;
 	line->flaw = nullptr;
-	line->wanted = true;
+	line->wanted = line->in_frame = true;
 	line->odd = false;
 	line->offsets = nullptr;
 }
@@ -82,6 +87,8 @@ fx_take_line(Lines *lines, size_t record, uint64_t number, Line *line)
 	if (lines->next_unusual < lines->raw.framer.starts[record] + line->raw.len ||
 	    (length > 0 && line->raw.len != length))
 		fx_take_unusual_line(lines, line);
+	if (line->raw.len >= FX_LONG)
+		fx_park_line(lines, line);
 }
 
 static inline Origin
@@ -89,13 +96,6 @@ fx_line_origin(const Lines *lines, const Line *line)
 {
 	return (Origin){ lines->path, line->number, 0, line->raw };
 }
-
-/*
- * So that a long line is never held twice, park it before its values are copied, and copy them with
- * fx_put_long_value. That is fx_put_value, but releases the pages of a value that is parked.
- */
-void fx_park_line(Lines *, Line *); /* only if fx_frame_is_long */
-void fx_put_long_value(const Lines *, Buffer *, Text value);
 
 /* Whether a reader may write its records to its outlet as they are. */
 static inline bool

@@ -131,6 +131,12 @@ Regex *fx_take_regex(Layout *, Place *, Text *source); /* NULL if none comes nex
 /* Compiles an assertion, or reports where in the layout it is wrong. */
 Expr *fx_compile_assertion(const Assertion *, const Scope *);
 
+static inline size_t
+fx_last_edge(const Field *field)
+{
+	return field->to == FX_NONE ? field->from : field->to;
+}
+
 static inline bool
 fx_is_positional(ReadFormat format)
 {

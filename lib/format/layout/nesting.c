@@ -295,7 +295,8 @@ fx_settle_entry(Nesting *nesting, Entry *entry)
 }
 
 Header
-fx_open_nesting(Nesting *nesting, const ReadOptions *options, Explainer *explainer)
+fx_open_nesting(
+    Nesting *nesting, const Lines *lines, const ReadOptions *options, Explainer *explainer)
 {
 	const Layout *layout = options->layout;
 
@@ -312,7 +313,7 @@ fx_open_nesting(Nesting *nesting, const ReadOptions *options, Explainer *explain
 		nesting->coming[i] = fx_new_entry();
 	}
 	fx_open_tally(&nesting->tally, layout);
-	return fx_open_outbox(&nesting->outbox, layout);
+	return fx_open_outbox(&nesting->outbox, lines);
 }
 
 void

@@ -36,7 +36,7 @@ typedef struct {
 	uint64_t bad_page; /* like a bad_line */
 } Nesting;
 
-Header fx_open_nesting(Nesting *, const ReadOptions *, Explainer *);
+Header fx_open_nesting(Nesting *, const Lines *, const ReadOptions *, Explainer *);
 void fx_close_nesting(Nesting *);
 
 static inline bool

@@ -17,12 +17,14 @@ add_columns(Outbox *outbox, size_t depth)
 }
 
 Header
-fx_open_outbox(Outbox *outbox, const Layout *layout)
+fx_open_outbox(Outbox *outbox, const Lines *lines)
 {
+	const Layout *layout = lines->layout;
 	size_t ncols = layout->names.ncols, *fields = fx_alloc(ncols, sizeof *fields);
 	Header header = {};
 
 	*outbox = (Outbox){ .layout = layout,
+		.lines = lines,
 		.max_record = fx_max_record(),
 		.order = fx_alloc(ncols, sizeof(size_t)),
 		.reach = fx_alloc(layout->depth + 1, sizeof(size_t)),
@@ -55,12 +57,14 @@ fields_at(const Outbox *outbox, size_t holder)
 	return holder == FX_NONE ? outbox->ncols : outbox->reach[holder];
 }
 
-/* Starts a record, and returns the buffer for its fields. */
+/* Starts a record, and returns the buffer for its fields. A long one gets a block to itself. */
 static inline Buffer *
-begin_record(Outbox *outbox, size_t holder)
+begin_record(Outbox *outbox, size_t holder, bool is_long)
 {
 	if (holder == FX_NONE)
 		return &outbox->ready;
+	if (is_long)
+		fx_spill_flush(&outbox->held[holder]);
 
 	Buffer *buf = &outbox->held[holder].buf;
 	fx_reserve(buf, sizeof(Stamp));
@@ -84,10 +88,13 @@ end_record(Outbox *outbox, size_t holder, Stamp stamp, size_t start)
 	stamp.len = (uint32_t)(spill->buf.len - start);
 	memcpy(spill->buf.ptr + start - sizeof stamp, &stamp, sizeof stamp);
 	fx_spill_drain(spill);
+	if (stamp.len > FX_LONG)
+		fx_empty(&spill->buf);
 }
 
 FX_INLINE void
-put_columns(Buffer *buf, const Tally *tally, const size_t *col, const size_t *end)
+put_columns(
+    const Outbox *outbox, Buffer *buf, const Tally *tally, const size_t *col, const size_t *end)
 {
 	const Text *values = tally->values;
 	const bool *plain = tally->plain;
@@ -106,25 +113,26 @@ put_columns(Buffer *buf, const Tally *tally, const size_t *col, const size_t *en
 		buf->len = (size_t)(to - buf->ptr);
 		if (col == end)
 			break;
-		fx_put_value(buf, values[*col]);
+		fx_put_line_value(outbox->lines, buf, values[*col]);
 	}
 }
 
 void
 fx_post_row(Outbox *outbox, Stamp stamp, Tally *tally, size_t holder)
 {
-	Buffer *buf = begin_record(outbox, holder), *heading = &outbox->heading;
+	Buffer *buf = begin_record(outbox, holder, outbox->lines->raw.framer.parked > 0);
+	Buffer *heading = &outbox->heading;
 	size_t start = buf->len;
 	const size_t *own = outbox->order + outbox->nheading;
 
 	if (tally->new_heading) {
 		tally->new_heading = false;
 		heading->len = 0;
-		put_columns(heading, tally, outbox->order, own);
+		put_columns(outbox, heading, tally, outbox->order, own);
 	}
 	if (heading->len > 0)
 		fx_put_fields(buf, (Text){ heading->ptr, heading->len - 1 });
-	put_columns(buf, tally, own, outbox->order + fields_at(outbox, holder));
+	put_columns(outbox, buf, tally, own, outbox->order + fields_at(outbox, holder));
 	if (buf->len - start > outbox->max_record)
 		fx_die("line %llu makes a record of more than %zu bytes (FX_MAX_RECORD)",
 		    (unsigned long long)stamp.line, outbox->max_record);
@@ -140,15 +148,19 @@ move_block(Outbox *outbox, const Spill *from, size_t number, size_t holder)
 	Stamp stamp;
 
 	for (size_t at = 0; at < block.len; at += sizeof stamp + stamp.len) {
-		Buffer *buf = begin_record(outbox, holder);
-		size_t start = buf->len;
-
 		memcpy(&stamp, block.ptr + at, sizeof stamp);
 
-		char *to = fx_reserve(buf, stamp.len + ending.len);
-		to = fx_copy(to, block.ptr + at + sizeof stamp, stamp.len);
-		fx_copy(to, ending.ptr, ending.len);
-		buf->len += stamp.len + ending.len;
+		Text fields = { block.ptr + at + sizeof stamp, stamp.len };
+		Buffer *buf = begin_record(outbox, holder, fields.len > FX_LONG);
+		size_t start = buf->len;
+		char *to = fx_reserve(buf, fields.len + ending.len);
+
+		if (fields.len > FX_LONG)
+			fx_append_moved(buf, fields);
+		else
+			fx_copy(to, fields.ptr, fields.len);
+		fx_copy(to + fields.len, ending.ptr, ending.len);
+		buf->len = start + fields.len + ending.len;
 		end_record(outbox, holder, stamp, start);
 	}
 	return block.ptr != nullptr;
@@ -197,9 +209,8 @@ fx_take_ready(Outbox *outbox, Reader *reader)
 	    fx_batch_of(&outbox->index, fx_contents(&outbox->ready), outbox->ncols, reader);
 	if (outbox->in_order || batch.nrows == 0)
 		return batch;
-	outbox->reordered.len = 0;
-	fx_put_selected(&outbox->reordered, &outbox->reordering, &batch);
-	return fx_batch_of(&outbox->index, fx_contents(&outbox->reordered), outbox->ncols, reader);
+
+	return fx_select_batch(&batch, &outbox->reordering, &outbox->reordered, &outbox->reindex);
 }
 
 void
@@ -209,6 +220,7 @@ fx_close_outbox(Outbox *outbox)
 		fx_free_spill(&outbox->held[depth]);
 	fx_free_selection(&outbox->reordering);
 	fx_free_index(&outbox->index);
+	fx_free_index(&outbox->reindex);
 	free(outbox->order);
 	free(outbox->reach);
 	free(outbox->held);

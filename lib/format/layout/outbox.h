@@ -17,11 +17,11 @@ typedef struct {
 
 typedef struct {
 	const Layout *layout;
+	const Lines *lines;
 	size_t max_record;
 	size_t *order; /* the layout's column for each field of a record */
 	size_t ncols;
-	size_t *
-	    reach; /* for each depth, and one more: the fields that come before those of its ends */
+	size_t *reach;   /* for each depth: the fields that come before those of its ends */
 	size_t nheading; /* the first fields, which are of pages and groups, */
 	Buffer heading;  /* and their text in the latest record */
 	Selection reordering;
@@ -35,10 +35,10 @@ typedef struct {
 	Buffer ready, reordered; /* stream text */
 	Stamp *stamps;
 	size_t nready, stamps_cap;
-	Index index;
+	Index index, reindex;
 } Outbox;
 
-Header fx_open_outbox(Outbox *, const Layout *);
+Header fx_open_outbox(Outbox *, const Lines *);
 void fx_close_outbox(Outbox *);
 
 /* Makes a record of the values in force. `holder` is a depth, or FX_NONE. */
@@ -52,7 +52,9 @@ Batch fx_take_ready(Outbox *, Reader *);
 static inline void
 fx_forget_ready(Outbox *outbox)
 {
-	outbox->ready.len = outbox->nready = 0;
+	fx_empty(&outbox->ready);
+	fx_empty(&outbox->reordered);
+	outbox->nready = 0;
 }
 
 #endif

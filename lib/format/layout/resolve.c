@@ -122,17 +122,12 @@ set_bit(uint64_t *masks, size_t at)
 	masks[at / FX_WORD] |= UINT64_C(1) << at % FX_WORD;
 }
 
-static size_t
-last_edge(const Field *field)
-{
-	return field->to == FX_NONE ? field->from : field->to;
-}
-
 static bool
 is_simple(const Layout *layout, const Field *field)
 {
 	return field->found == FX_BY_POSITION && field->line == 0 &&
-	       (layout->format != FX_READ_REPORT || last_edge(field) / FX_WORD < FX_FENCED_WORDS);
+	       (layout->format != FX_READ_REPORT ||
+	           fx_last_edge(field) / FX_WORD < FX_FENCED_WORDS);
 }
 
 static void
@@ -145,7 +140,7 @@ place_fences(Block *block)
 	for (const Field *field = block->fields; field < block->fields + block->nfields; field++) {
 		memset(covered + field->from, true, fx_min(field->to, POSITIONS) - field->from);
 		set_bit(block->fences.edges, field->from);
-		set_bit(block->fences.edges, last_edge(field));
+		set_bit(block->fences.edges, fx_last_edge(field));
 	}
 	for (size_t at = 0; at < POSITIONS; at++) {
 		if (!covered[at])

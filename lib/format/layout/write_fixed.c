@@ -5,6 +5,7 @@
 #include "format/layout/model.h"
 #include "format/layout/ruler.h"
 #include "value/characters.h"
+#include "value/long_record.h"
 
 typedef struct {
 	const Field *field;
@@ -29,6 +30,7 @@ typedef struct {
 	FixedPlan *plan;
 	Header header;
 	Text eol;
+	LongRecord record;
 	size_t cols[]; /* for each slot */
 } Fixed;
 
@@ -185,13 +187,25 @@ put_spaces(Buffer *buf, size_t count)
 	buf->len += count;
 }
 
+[[noreturn]] static void
+refuse(Fixed *self, const Batch *batch, size_t row, size_t nth, Text value, const char *reason)
+{
+	const char *shown = fx_show(value);
+
+	fx_restore_long_record(&self->record);
+	fx_die_at(fx_origin(batch, row), "%s: %s %s", self->header.names[self->cols[nth]].ptr,
+	    shown, reason);
+}
+
 static void
 put_slot(Fixed *self, const Batch *batch, size_t row, size_t nth, bool ascii)
 {
 	const Slot *slot = &self->plan->slots[nth];
-	const char *name = self->header.names[self->cols[nth]].ptr, *reason = nullptr;
-	Text given = fx_value(batch, row, self->cols[nth]),
-	     value = given.ptr ? given : fx_contents(&self->plan->null);
+	const char *reason = nullptr;
+	size_t col = self->cols[nth];
+	Text given = fx_is_unescaped(&self->record, row) ? self->record.values[col]
+	                                                 : fx_value(batch, row, col);
+	Text value = given.ptr ? given : fx_contents(&self->plan->null);
 	Buffer *buf = &self->out->buf;
 
 	if (slot->field->type.id > FX_TYPE_TEXT && fx_trim(given).len > 0)
@@ -200,20 +214,20 @@ put_slot(Fixed *self, const Batch *batch, size_t row, size_t nth, bool ascii)
 	    (memchr(value.ptr, '\n', value.len) || memchr(value.ptr, '\r', value.len)))
 		reason = "holds a line break, which a fixed-width record cannot";
 	if (reason)
-		fx_die_at(fx_origin(batch, row), "%s: %s %s", name, fx_show(given), reason);
+		refuse(self, batch, row, nth, given, reason);
 
 	size_t width =
 	    ascii && value.ptr == given.ptr ? value.len : fx_measure(&self->plan->ruler, value);
 	if (width > slot->width)
-		fx_die_at(fx_origin(batch, row),
-		    "%s: %s takes %zu positions, and its field has %zu; widen the field, or shorten the value with fxmap",
-		    name, fx_show(value), width, slot->width);
+		refuse(self, batch, row, nth, value,
+		    fx_format("takes %zu positions, and its field has %zu; "
+		              "widen the field, or shorten the value with fxmap",
+		        width, slot->width));
 
 	size_t spare = slot->width == FX_NONE ? 0 : slot->width - width;
 	size_t before = slot->right ? spare : 0;
 	put_spaces(buf, slot->gap + before);
-	fx_copy(fx_reserve(buf, value.len), value.ptr, value.len);
-	buf->len += value.len;
+	fx_write_part(self->out, value);
 	put_spaces(buf, spare - before);
 }
 
@@ -235,6 +249,7 @@ put_fixed(Encoder *encoder, const Batch *batch)
 {
 	Fixed *self = (Fixed *)encoder;
 
+	fx_unescape_long_record(&self->record, batch);
 	for (size_t row = 0; row < batch->nrows; row++) {
 		bool ascii = is_ascii(fx_rows(batch, row, row + 1));
 
@@ -244,6 +259,7 @@ put_fixed(Encoder *encoder, const Batch *batch)
 		fx_append(&self->out->buf, self->eol);
 		fx_drain(self->out);
 	}
+	fx_restore_long_record(&self->record);
 }
 
 static void
@@ -272,7 +288,7 @@ fx_write_fixed(Writer *out, Header header, const WriteOptions *options)
 	Fixed *self = fx_alloc(1, sizeof *self + plan->nslots * sizeof *self->cols);
 
 	*self = (Fixed){ { put_fixed, finish_fixed }, out, plan, header,
-		options->eol.ptr ? options->eol : FX_TEXT("\n") };
+		options->eol.ptr ? options->eol : FX_TEXT("\n"), {} };
 	for (size_t nth = 0; nth < plan->nslots; nth++)
 		self->cols[nth] = find_column(plan->layout, plan->slots[nth].field, header);
 	return &self->encoder;

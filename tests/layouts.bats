@@ -43,6 +43,15 @@ drafts() {
 		'assert [List price] >= 0 failed: List price is "-3.00"' 'shipped: "soon"'
 }
 
+@test "match sees a value as it is passed on, so a column's blanks count until they are trimmed" {
+	printf 'row\n a match /^A1$/\n' >l
+	fails 1 "printf 'a\n A1 \n' | fxread -l l" 'a: " A1 " does not match /^A1$/; --trim'
+	succeeds "printf 'a\n A1 \n' | fxread -l l --trim" 'a\nA1\n'
+	succeeds "printf 'a\n A1 \n' | fxread -l <(echo trim; cat l)" 'a\nA1\n'
+	printf 'row\n a 1-4 match /^A1$/\n' >l
+	succeeds "printf ' A1 \n' | fxread -l l" 'a\nA1\n'
+}
+
 @test "the first bad record stops the run, whichever column is at fault" {
 	printf 'row\n a int\n b int\n' >l
 	fails 1 "printf 'a,b\n1,x\ny,2\n' | fxread -l l" ':2: b: "x"'

@@ -57,3 +57,42 @@ duck "FROM read_csv('$data/main.csv', header = true, auto_detect = false, escape
 	SELECT * REPLACE (day::DATE AS day)"
 answer 'tr -d \"'
 memory 64
+
+# Shapes unlike the ledger's, of 40 MB each. fx is to be the fastest on all of them.
+for shape in narrow wide tiny huge crlf unicode escapes unended pipe; do
+	fields=10 width=12 pad=3 letters='a b c d e f g h' letter_bytes=1 eol='\n' room='' layout=row
+	file=$data/$shape.dat ours='' theirs='' # what feeds each side, if it is not to open the file
+	case $shape in
+	narrow) fields=2 width=6 pad=1 ;;
+	wide) fields=2000 width=6 pad=1 room='-c 2048' ;;
+	tiny) fields=40 width=1 pad=0 ;;
+	huge) fields=2 width=1000000 room='-r 4000000 -B 8000000' ;;
+	crlf) eol='\r\n' ;;
+	unicode) letters='д ж λ é ü ñ' letter_bytes=2 ;;
+	escapes) letters='a b c \ "' ;;
+	unended)
+		eol='' layout='record-length 120\nrow'
+		theirs="dd if=$file bs=1M cbs=120 conv=unblock status=none |"
+		;;
+	pipe) ours="cat $file |" theirs=$ours ;;
+	esac
+
+	bytes=$(((width - pad) * letter_bytes + pad)) ends='' cuts=''
+	for ((at = 1; at <= fields; at++)); do
+		layout+="\\n c$at $((at * width - width + 1))-$((at * width))"
+		ends+=,$((at * bytes)) cuts+=,$((at * bytes - bytes + 1))-$((at * bytes))
+	done
+	input "$shape.layout" "printf '$layout\\n'"
+	input "$shape.dat" "LC_ALL=C letters='$letters' awk -f \$root/scripts/benchmarks/fixed.awk \\
+		-v size=40000000 -v fields=$fields -v width=$width -v pad=$pad -v 'eol=$eol'"
+
+	job "fixed-$shape" 1 "$shape.dat, $fields fields of $width, to CSV"
+	fx "${ours:-<$file} fxread -l $data/$shape.layout | fxwrite --no-header"
+	peer zsv "${theirs:-<$file} zsv select $room --fixed ${ends#,}"
+	peer 'cut (no trimming)' "${theirs:-<$file} cut -c ${cuts#,} --output-delimiter ,"
+	peer 'mawk (no trimming)' "${theirs:-<$file} mawk '{
+		for (at = 1; at <= $((fields * bytes - bytes)); at += $bytes)
+			printf \"%s,\", substr(\$0, at, $bytes)
+		print substr(\$0, at, $bytes) }'"
+	answer "tr -d ' \"'"
+done

@@ -118,6 +118,13 @@ plain_ink(Text text)
 	return ~equal(load(text.ptr), ' ') & low_bits(text.len);
 }
 
+/* `before` is 1 if the word before ends in ink. */
+static inline uint64_t
+trespass_in(const Fences *fences, size_t word, uint64_t ink, uint64_t before)
+{
+	return ink & (((ink << 1 | before) & fences->edges[word]) | fences->gutters[word]);
+}
+
 static inline bool
 keeps_within(const Fences *fences, Text line)
 {
@@ -126,28 +133,48 @@ keeps_within(const Fences *fences, Text line)
 	for (size_t i = 0; i < FX_FENCED_WORDS && i * FX_WORD < line.len; i++) {
 		uint64_t ink = plain_ink(fx_slice(line, i * FX_WORD, line.len));
 
-		trespass |= ink & (((ink << 1 | before) & fences->edges[i]) | fences->gutters[i]);
+		trespass |= trespass_in(fences, i, ink, before);
 		before = ink >> (FX_WORD - 1);
 	}
 	return !trespass;
 }
 
+static inline Text *
+slice_word(const Bundle *bundle, const char *bytes, uint64_t ink, Text *values)
+{
+	for (const Range *range = bundle->ranges, *end = bundle->end; range < end; range++)
+		*values++ = inked_part(bytes, ink & range->mask);
+	return values;
+}
+
+[[gnu::noinline]] static bool
+slice_bundles(const Cutter *cutter, const Fences *fences, Text line, Text *values)
+{
+	for (const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles; bundle < end;
+	    bundle++) {
+		Text rest = rest_at(bundle, line);
+
+		if (bundle->tabs)
+			values = slice_word(bundle, rest.ptr, plain_ink(rest), values);
+		else
+			*values++ = wide_value(bundle, line);
+	}
+	return !fences || keeps_within(fences, line);
+}
+
+/* A short line with one bundle needs only one look, for both its values and its fences. */
 static bool
 scan_slice(const Cutter *cutter, const Fences *fences, Text line, Text *values)
 {
-	const Bundle *bundle = cutter->bundles, *end = bundle + cutter->nbundles;
+	const Bundle *bundle = cutter->bundles;
 
-	for (; bundle < end; bundle++) {
-		Text rest = rest_at(bundle, line);
-		const Range *range = bundle->ranges;
+	if (line.len >= FX_WORD || cutter->nbundles != 1 || !bundle->tabs)
+		return slice_bundles(cutter, fences, line, values);
 
-		if (RARELY(!bundle->tabs))
-			*values++ = wide_value(bundle, line);
-		else
-			for (uint64_t ink = plain_ink(rest); range < bundle->end; range++)
-				*values++ = inked_part(rest.ptr, ink & range->mask);
-	}
-	return !fences || keeps_within(fences, line);
+	uint64_t ink = plain_ink(line);
+	slice_word(
+	    bundle, rest_at(bundle, line).ptr, ink >> fx_min(bundle->from, line.len), values);
+	return !fences || !trespass_in(fences, 0, ink, 0);
 }
 
 /* Another core may have been the last to read a buffer, and each store would then wait for it. */

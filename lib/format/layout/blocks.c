@@ -15,6 +15,7 @@ typedef struct {
 	size_t record, chosen; /* the next of those, and of its chosen ones */
 	uint64_t number;       /* of its line; a form feed starts no new one */
 	bool drained, finished;
+	bool any_until;
 
 	const Block **lifting, **others; /* each in order, up to a NULL */
 	Text *captures;
@@ -44,7 +45,7 @@ explain(Blocks *in, const Line *line, const Entry *entry, Role role)
 		fx_explain_line(in->nesting.explainer, line, entry, role);
 }
 
-static inline bool
+FX_INLINE bool
 claims(Blocks *in, const Block *block, const Line *line)
 {
 	if (line->verdict.fail & block->bit || !fx_is_open(&in->nesting, block->parent) ||
@@ -55,7 +56,7 @@ claims(Blocks *in, const Block *block, const Line *line)
 	           &in->lines, line, block->regex, block->captures ? in->captures : nullptr);
 }
 
-static inline const Block *
+FX_INLINE const Block *
 first_claim(Blocks *in, const Block **blocks, const Line *line)
 {
 	while (*blocks && !claims(in, *blocks, line))
@@ -295,7 +296,7 @@ take_line(Blocks *in, const Line *line)
 		add_line(in, in->lifted, line);
 		return true;
 	}
-	if (!gathering && !line->flaw)
+	if (in->any_until && !gathering && !line->flaw)
 		close_by_until(in, line);
 	if (fx_is_blank_line(line)) {
 		explain(in, line, nullptr, FX_BLANK);
@@ -425,6 +426,7 @@ fx_read_blocks(const Member *member, const ReadOptions *options, Explainer *expl
 	    block++) {
 		*(block->kind == FX_PAGE || block->kind == FX_IGNORE ? lifting++ : others++) =
 		    block;
+		in->any_until |= block->until != nullptr;
 		if (block->captures)
 			ncaptures = fx_max(ncaptures, fx_regex_captures(block->regex));
 	}

@@ -170,6 +170,24 @@ add_to_origin(Entry *entry, const Line *line)
 		fx_record_too_long(entry->origin.path.ptr, entry->origin.line, nullptr);
 }
 
+[[gnu::noinline]] static void
+cut_first_line(Entry *entry, const Lines *lines, const Line *line, const Text *captures)
+{
+	const Block *block = entry->block;
+
+	for (size_t i = 0; i < block->nfields; i++) {
+		const Field *field = &block->fields[i];
+
+		entry->cut[i] = field->found == FX_BY_CAPTURE
+		                    ? kept(entry, line, fx_trim(captures[field->capture]))
+		                    : FX_NULL;
+	}
+	if (block->repeats > 1)
+		memset(entry->cut + block->nfields, 0,
+		    (block->repeats - 1) * block->nfields * sizeof(Text));
+	cut_fields(entry, lines, line);
+}
+
 void
 fx_begin_entry(
     Entry *entry, const Block *block, const Lines *lines, const Line *line, const Text *captures)
@@ -197,21 +215,10 @@ fx_begin_entry(
 	/* Text that runs across the edge of a field, or stands in a gutter, needs a closer look. */
 	if (block->simple && !line->odd && !line->offsets &&
 	    lines->cutting->slice(
-	        &block->cutter, lines->report ? &block->fences : nullptr, text, entry->cut)) {
+	        &block->cutter, lines->report ? &block->fences : nullptr, text, entry->cut))
 		entry->nlines = 1;
-		return;
-	}
-
-	for (size_t i = 0; i < block->nfields; i++) {
-		const Field *field = &block->fields[i];
-
-		entry->cut[i] = field->found == FX_BY_CAPTURE
-		                    ? kept(entry, line, fx_trim(captures[field->capture]))
-		                    : FX_NULL;
-	}
-	if (block->repeats > 1)
-		memset(entry->cut + block->nfields, 0, (nvalues - block->nfields) * sizeof(Text));
-	cut_fields(entry, lines, line);
+	else
+		cut_first_line(entry, lines, line, captures);
 }
 
 void
@@ -346,26 +353,37 @@ whole_values(Entry *entry, const ReadOptions *options)
 	return values;
 }
 
+static inline void
+check_values(Entry *entry, Text *values)
+{
+	const Block *block = entry->block;
+	const char *fault;
+
+	for (const size_t *at = block->checked; *at != FX_NONE; at++)
+		if ((fault = fx_check_field(&block->fields[*at], &values[*at], &entry->arena)))
+			refuse_value(entry, &block->fields[*at], &values[*at], fault);
+}
+
+[[gnu::noinline]] static void
+check_copies(Entry *entry, const ReadOptions *options)
+{
+	entry->values = whole_values(entry, options);
+	for (size_t repeat = 0; repeat < fx_repeats(entry->block); repeat++)
+		if (!fx_repeat_is_blank(entry, repeat))
+			check_values(entry, entry->values + repeat * entry->block->nfields);
+}
+
 /* A plain row or end is checked in place: nothing will ask again what was cut from it. */
 void
 fx_check_entry(Entry *entry, const ReadOptions *options)
 {
 	const Block *block = entry->block;
-	const Field *end = block->fields + block->nfields;
-	bool in_place = (block->kind == FX_ROW || block->kind == FX_END) &&
-	                !(block->repeats | entry->ran_on | options->nnulls);
 
-	entry->values = in_place ? entry->cut : whole_values(entry, options);
-	for (size_t repeat = 0; repeat < fx_repeats(block); repeat++) {
-		Text *value = entry->values + repeat * block->nfields;
-		const char *fault;
-
-		if (block->repeats > 0 && fx_repeat_is_blank(entry, repeat))
-			continue;
-		for (const Field *field = block->fields; field < end; field++, value++)
-			if (field->checked && (fault = fx_check_field(field, value, &entry->arena)))
-				refuse_value(entry, field, value, fault);
-	}
+	if ((block->kind == FX_ROW || block->kind == FX_END) &&
+	    !(block->repeats | entry->ran_on | options->nnulls))
+		check_values(entry, entry->values = entry->cut);
+	else
+		check_copies(entry, options);
 }
 
 bool

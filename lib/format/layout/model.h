@@ -70,9 +70,9 @@ struct Block {
 	bool wraps;
 	bool simple;   /* its fields are all at positions of its first line, and do not repeat */
 	Cutter cutter; /* if so */
-	Fences
-	    fences; /* in a report: the edges of those fields, and the narrow gaps between them */
+	Fences fences; /* in a report: those fields' edges, and the narrow gaps between them */
 
+	size_t *checked; /* the number of each field that is, up to FX_NONE */
 	Field *fields;
 	Assertion *assertions;
 	size_t nfields, nassertions, fields_cap, assertions_cap;

@@ -76,36 +76,34 @@ change_row(Nesting *nesting, const Block *row)
 }
 
 static inline void
-set_repeat(Nesting *nesting, Entry *entry, size_t repeat)
+set_repeat(Nesting *nesting, Entry *entry, size_t repeat, size_t repeats)
 {
-	const Block *block = entry->block;
-
 	fx_set_values(&nesting->tally, entry, repeat);
-	if (block->repeats > 0)
-		nesting->tally.values[block->across_column] =
+	if (repeats > 0)
+		nesting->tally.values[entry->block->across_column] =
 		    fx_decimal_text((Decimal){ (Units)repeat + 1, 0 }, &entry->arena);
 }
 
 /* A row that is filtered out or rejected still counts toward totals, as far as it can be read. */
-static void
-settle_row(Nesting *nesting, Entry *entry)
+FX_INLINE void
+settle_row(Nesting *nesting, Entry *entry, size_t repeats)
 {
 	const Block *block = entry->block;
 
 	change_row(nesting, block);
-	for (size_t repeat = 0; block->nassertions > 0 && repeat < fx_repeats(block); repeat++) {
+	for (size_t repeat = 0; block->nassertions > 0 && repeat < fx_max(repeats, 1); repeat++) {
 		if (!fx_repeat_is_blank(entry, repeat)) {
-			set_repeat(nesting, entry, repeat);
+			set_repeat(nesting, entry, repeat, repeats);
 			fx_check_assertions(&nesting->tally, entry);
 		}
 	}
 	blame_for_heading(nesting, entry);
 	if (entry->fault && entry->wanted)
 		fx_refuse_lines(nesting, entry->origin, entry->fault);
-	for (size_t repeat = 0; repeat < fx_repeats(block); repeat++) {
-		if (block->repeats > 0 && fx_repeat_is_blank(entry, repeat))
+	for (size_t repeat = 0; repeat < fx_max(repeats, 1); repeat++) {
+		if (repeats > 0 && fx_repeat_is_blank(entry, repeat))
 			continue;
-		set_repeat(nesting, entry, repeat);
+		set_repeat(nesting, entry, repeat, repeats);
 		nesting->levels[nesting->depth].has_rows = true;
 		fx_add_to_totals(&nesting->tally, FX_NONE, nesting->open, nesting->depth, entry);
 		if (!entry->fault && entry->wanted)
@@ -114,7 +112,7 @@ settle_row(Nesting *nesting, Entry *entry)
 }
 
 /* A group or a part. */
-static void
+[[gnu::noinline]] static void
 settle_heading(Nesting *nesting, Entry *entry)
 {
 	fx_set_values(&nesting->tally, entry, 0);
@@ -199,7 +197,7 @@ fx_close_from(Nesting *nesting, size_t depth, Origin origin)
 	}
 }
 
-static void
+[[gnu::noinline]] static void
 settle_end(Nesting *nesting, Entry *entry)
 {
 	fx_close_from(nesting, entry->block->depth + 1, entry->origin);
@@ -211,7 +209,7 @@ settle_end(Nesting *nesting, Entry *entry)
 }
 
 /* It is checked at once, but the values of the page before stay in force. */
-static void
+[[gnu::noinline]] static void
 settle_page(Nesting *nesting, Entry *entry)
 {
 	size_t number = number_of(nesting, entry->block);
@@ -281,7 +279,10 @@ fx_settle_entry(Nesting *nesting, Entry *entry)
 	fx_check_entry(entry, nesting->options);
 	switch (entry->block->kind) {
 	case FX_ROW:
-		settle_row(nesting, entry);
+		if (entry->block->repeats > 0)
+			settle_row(nesting, entry, entry->block->repeats);
+		else
+			settle_row(nesting, entry, 0);
 		break;
 	case FX_END:
 		settle_end(nesting, entry);

@@ -113,7 +113,10 @@ put_columns(
 		buf->len = (size_t)(to - buf->ptr);
 		if (col == end)
 			break;
-		fx_put_line_value(outbox->lines, buf, values[*col]);
+		if (plain[*col] && values[*col].ptr && values[*col].len <= FX_SLACK)
+			fx_put_fields(buf, values[*col]);
+		else
+			fx_put_line_value(outbox->lines, buf, values[*col]);
 	}
 }
 

@@ -162,6 +162,17 @@ fx_block_cutter(const Block *block, size_t length)
 }
 
 static void
+list_checked(Block *block)
+{
+	size_t *next = block->checked = fx_alloc(block->nfields + 1, sizeof *next);
+
+	for (size_t i = 0; i < block->nfields; i++)
+		if (block->fields[i].checked)
+			*next++ = i;
+	*next = FX_NONE;
+}
+
+static void
 resolve_fields(Layout *layout, Block *block)
 {
 	size_t nlines = 1;
@@ -189,6 +200,7 @@ resolve_fields(Layout *layout, Block *block)
 		field->column = find_column(layout, block, field);
 	}
 	block->nlines = fx_max(block->nlines, nlines);
+	list_checked(block);
 	if (block->simple)
 		block->cutter = fx_block_cutter(block, layout->record_length);
 	if (block->simple && layout->format == FX_READ_REPORT)

@@ -33,13 +33,16 @@ static inline Verdict
 fx_sift(const Sieve *sieve, Text line)
 {
 	Patterns fail = sieve->longer[fx_min(line.len, FX_SIEVE_BYTES)];
-	const Patterns(*barred)[256] = sieve->barred;
 	const uint8_t *bytes = (const uint8_t *)line.ptr;
 
 	/* Past the line's end, a byte can bar only patterns that are too long already. */
-	for (size_t at = 0; sieve->longer[at] & ~fail; at += 4, barred += 4, bytes += 4)
-		fail |= barred[0][bytes[0]] | barred[1][bytes[1]] | barred[2][bytes[2]] |
-		        barred[3][bytes[3]];
+#pragma GCC unroll 6
+	for (size_t at = 0; at < FX_SIEVE_BYTES; at += 4) {
+		if (!(sieve->longer[at] & ~fail))
+			break;
+		fail |= sieve->barred[at][bytes[at]] | sieve->barred[at + 1][bytes[at + 1]] |
+		        sieve->barred[at + 2][bytes[at + 2]] | sieve->barred[at + 3][bytes[at + 3]];
+	}
 	return fail & 1 ? (Verdict){ 0, 0 } : (Verdict){ fail, sieve->whole & ~fail };
 }
 

@@ -80,6 +80,6 @@ table() {
 }
 
 @test "a formula is guarded however long it is" {
-	{ echo a && repeat 200000 ' ' && echo =1 && printf - && repeat 200000 1 && echo +A1; } >in.fx
+	{ echo a && repeat 200000 ' ' && echo '=1' && printf - && repeat 200000 1 && echo +A1; } >in.fx
 	succeeds "fxwrite -t excel-csv <in.fx | tail -n +2 | cut -c 1-2" "' \n'-\n"
 }

@@ -323,7 +323,8 @@ refuses() {
 	{ echo a && yes 'ab ' | head -n 1000000 | tr -d '\n' && echo; } >in.fx
 	succeeds "fxfilter 'a =~ \"(?i)a.*bc\"' <in.fx" 'a\n'
 	sed '2s/$/BC/' in.fx >found.fx
-	fxfilter 'a =~ "(?i)a.*bc"' <found.fx | cmp - found.fx
+	fxfilter 'a =~ "(?i)a.*bc"' <found.fx >kept.fx
+	cmp kept.fx found.fx
 }
 
 @test "a part is found wherever it stands, and never past the end of its cell" {

@@ -191,8 +191,9 @@ fx_parse_pieces(Window *window, Parser *parser)
 		window->start += piece.len;
 		if (window->buf.len > MOST_AHEAD)
 			fx_release_pages(piece);
+		/* What was read far ahead would be copied with each piece handed out. */
 		if (is_guessable(parser) && fx_threads() > 1 &&
-		    fx_window_rest(window).len <= MOST_AHEAD)
+		    fx_window_rest(window).len <= fx_max(piece.len, PIECE))
 			parse_together(window, parser, fx_min(fx_threads(), MOST_THREADS));
 	}
 	if (!parser->done)

@@ -3,7 +3,14 @@
 
 #include "format/tree/flatten.h"
 
-enum { FIRST_LOOK = 16 << 10 };
+enum { FIRST_LOOK = 16 << 10, LONG_LOOK = 256 << 10 };
+
+/* Looks grow past LONG_LOOK only with what has to be gone through again. */
+static size_t
+next_look(size_t reach, size_t unfinished)
+{
+	return fx_min(reach, fx_max(LONG_LOOK, fx_min(unfinished, FX_LARGEST_PIECE)));
+}
 
 /* Parses the start of the document, without using it up, until it shows a list or ends. */
 static void
@@ -13,7 +20,7 @@ survey(Flattener *flat, Window *window)
 
 	for (size_t seen = 0, reach = FIRST_LOOK;
 	    !fx_has_lists(&flat->outline) && seen <= fx_max_record();
-	    reach += fx_min(reach, FX_LARGEST_PIECE)) {
+	    reach += next_look(reach, reach - seen + parser->backlog)) {
 		while (window->buf.len < reach && fx_window_fill(window))
 			continue;
 

@@ -78,6 +78,7 @@ for shape in narrow wide tiny huge unicode escapes; do
 	input "$shape.xml" "fxread $data/$shape-twentieth.csv | fxwrite -t xml"
 	input "$shape.xlsx" "fxread $data/$shape-twentieth.csv | fxwrite -t xlsx"
 done
+input huge.xml 'fxread $data/huge-quarter.csv | fxwrite -t xml' # a twentieth is two records
 
 # Each kind of work has the shapes on which it is least far ahead.
 

@@ -28,7 +28,8 @@ gives() {
 		gives 'fxmax --top 9 --min k' '3 5 2 4 1'
 		gives 'fxmax --top 3 k n' '1 4 2'
 		gives 'fxmax --top 9 n k' '4 2 1 5 3 6'
-		fxsort k <in.fx | fxsort id | cmp - in.fx
+		fxsort k <in.fx | fxsort id >out.fx
+		cmp in.fx out.fx
 	done
 }
 

@@ -78,6 +78,17 @@ agrees() {
 	FX_THREADS=7 fxsort -S 4M word key <large.fx | cmp - expected
 }
 
+# bats test_tags=threads
+@test "fxsort takes in records while other threads get memory ready and write runs" {
+	(echo n && seq -f %0500g 50000) >expected
+	(echo n && seq -f %0500g 50000 -1 1) >in.fx
+	for budget in 1G 4M; do
+		FX_THREADS=2 fxsort -S $budget n:text <in.fx | cmp - expected
+	done
+	fails 1 '(ulimit -f 12000 && FX_THREADS=2 fxsort -S 4M n:text <in.fx)' \
+		'cannot write a temporary file'
+}
+
 @test "fxmax agrees with SQLite" {
 	local top order options
 	while read -r top order options; do

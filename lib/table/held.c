@@ -3,14 +3,15 @@
 #include "stream/command.h"
 #include "table/held.h"
 
-enum { ALIGN = 16, STRIDE = 4 << 20 };
+enum { ALIGN = 16, MOST_SPARE = 256, STRIDE = 4 << 20 };
 
 /* The old place is left unused. Growing by half keeps that waste in proportion. */
 void
 fx_held_enlarge(Region *store, Held *held, size_t extra)
 {
 	size_t needed = held->len + extra;
-	size_t cap = fx_round_up(fx_max(needed + needed / 8, held->cap + held->cap / 2), ALIGN);
+	size_t cap = fx_round_up(
+	    fx_max(needed + fx_min(needed / 8, MOST_SPARE), held->cap + held->cap / 2), ALIGN);
 	size_t offset = store->len;
 
 	if (cap > UINT32_MAX)

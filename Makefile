@@ -66,7 +66,7 @@ $(UNIT_TESTS) $(TEST_TOOLS): %: %.o $(BUILD)/libfx.a
 
 fuzzers:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang-22 $(FUZZ_TARGETS:%=$(BUILD)/fuzz/tests/fuzz/%) \
-		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 $(FUZZERS): %: %.o $(BUILD)/tests/fuzz/harness.o $(BUILD)/tests/fuzz/reclaim.o $(BUILD)/libfx.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=fx_fail $(LDFLAGS) -o $@ $^ $(FX_LIBS) $(LDLIBS)

@@ -9,7 +9,7 @@ make_fx() {
 setup_file() {
 	export prefix="$BATS_FILE_TMPDIR/stage dir/opt/fx" packages=$BATS_FILE_TMPDIR/packages
 	(umask 077 && make_fx install DESTDIR="$BATS_FILE_TMPDIR/stage dir" PREFIX=/opt/fx)
-	"$FX_ROOT/scripts/package" "$packages"
+	DPKG_DEB_COMPRESSOR_TYPE=none "$FX_ROOT/scripts/package" "$packages"
 }
 
 @test "make install gives each command its page and its completions, readable by all" {

@@ -196,20 +196,24 @@ copy_value(char *to, Text value)
 	return to + value.len;
 }
 
+static inline Lanes
+unusual_bytes(const char *at)
+{
+	SignedBytes bytes = (SignedBytes)bytes_at(at);
+
+	return (Lanes)((bytes < ' ') | (bytes == '\\'));
+}
+
 static inline bool
 is_plain(Text line)
 {
-	typedef int8_t Bytes __attribute__((vector_size(LANES_BYTES)));
-	Bytes bytes, found = {};
+	Lanes found = {};
 
 	if (line.len < FX_WORD)
 		return !(unusual(load(line.ptr)) & low_bits(line.len));
-	for (size_t at = 0; at < line.len - sizeof bytes; at += sizeof bytes) {
-		memcpy(&bytes, line.ptr + at, sizeof bytes);
-		found |= (bytes < ' ') | (bytes == '\\');
-	}
-	memcpy(&bytes, line.ptr + line.len - sizeof bytes, sizeof bytes);
-	return !any_lane((Lanes)(found | (bytes < ' ') | (bytes == '\\')));
+	for (size_t at = 0; at < line.len - sizeof(Bytes); at += sizeof(Bytes))
+		found |= unusual_bytes(line.ptr + at);
+	return !any_lane(found | unusual_bytes(line.ptr + line.len - sizeof(Bytes)));
 }
 
 #ifdef HAVE_EXPAND
@@ -302,8 +306,7 @@ escape_values(char *to, Text values)
 		Word word = load(values.ptr + at);
 		uint64_t keep = low_bits(values.len - at), ends = equal(word, '\n');
 
-		claim_ahead(to); // X
-
+		claim_ahead(to);
 		to = squeeze_escaping(
 		    to, put(word, ends, '\t'), keep, needing_escape(word) & keep & ~ends);
 	}

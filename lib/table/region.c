@@ -1,6 +1,5 @@
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "stream/command.h"
 #include "table/errand.h"
@@ -20,8 +19,8 @@ get_pages(void *arg)
 {
 	const Advance *advance = arg;
 
-	madvise(
-	    advance->start, advance->len, MADV_POPULATE_WRITE); /* only faster, so it may fail */
+	/* Only faster, so it may fail. */
+	madvise(advance->start, advance->len, MADV_POPULATE_WRITE);
 	return nullptr;
 }
 
@@ -90,9 +89,5 @@ fx_empty_region(Region *region)
 void
 fx_region_release(Region *region, size_t offset, size_t len)
 {
-	size_t page = (size_t)sysconf(_SC_PAGESIZE);
-	size_t start = fx_round_up(offset, page), end = (offset + len) / page * page;
-
-	if (start < end)
-		madvise(region->ptr + start, end - start, MADV_DONTNEED);
+	fx_release_pages((Text){ region->ptr + offset, len });
 }

@@ -4,7 +4,7 @@
 load common
 
 inject() {
-	FAULT_SEED=${FAULT_SEED:-1} "$FX_ROOT/tests/inject-faults" "$1" "${FAULT_RUNS:-5}"
+	FAULT_SEED=${FAULT_SEED:-1} "$FX_ROOT/tests/inject-faults" "$1" "${FAULT_RUNS:-8}"
 }
 
 @test "SIGKILL to any stage of the five jobs commits nothing partial, and a second run is right" {

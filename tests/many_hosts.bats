@@ -25,8 +25,9 @@ teardown() {
 	FX_SSHD=$first stop_sshd
 }
 
+# GNU parallel ends a job whose connection has gone, so nothing after the kill is sure to run.
 @test "the work of a host that is lost halfway through a file is done again on the other" {
-	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; kill $RELAY; touch $PWD/lost; sleep 1; else cat; fi"
+	local lose="if [ \"\$HOME\" = $SERVER/home ]; then head -n 2; touch $PWD/lost; kill $RELAY; sleep 30; else cat; fi"
 	try "spread 1/one,1/two in '$PARTIAL | $lose' | $MERGE"
 	status_is 0
 	[[ -e lost ]]

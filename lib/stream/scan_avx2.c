@@ -142,6 +142,24 @@ squeeze(char *to, Word word, uint64_t keep)
 	}
 }
 
+#define HAVE_LIST_BITS
+/* A byte of the mask at a time, and so with no branch, however many bits are set. */
+static inline void
+list_bits(uint32_t *to, uint64_t mask, uint32_t base)
+{
+	__m256i first = _mm256_set1_epi32((int)base);
+
+#pragma GCC unroll 8
+	for (int i = 0; i < 8; i++, mask >>= 8) {
+		__m256i places =
+		    _mm256_cvtepu8_epi32(_mm_loadl_epi64((void *)fx_set_bits[mask & 0xFF]));
+
+		_mm256_storeu_si256((void *)to, _mm256_add_epi32(first, places));
+		to += __builtin_popcountll(mask & 0xFF);
+		first = _mm256_add_epi32(first, _mm256_set1_epi32(8));
+	}
+}
+
 #include "stream/scan_loops.h"
 
 const Scanner fx_scan_avx2 = SCANNER("avx2");

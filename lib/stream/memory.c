@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,9 +30,21 @@ fx_alloc(size_t count, size_t size)
 	return checked(calloc(fx_max(count, 1), size));
 }
 
+/* Else, once a large block is freed, glibc grows the next in its heap and keeps what it outgrows.
+ */
+static void
+map_large_blocks(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, LARGEST_CHUNK);
+#endif
+}
+
 void *
 fx_resize(void *memory, size_t count, size_t size)
 {
+	if (count * size > FX_LONG)
+		map_large_blocks();
 	return checked(reallocarray(memory, fx_max(count, 1), size));
 }
 

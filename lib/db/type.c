@@ -31,7 +31,7 @@ check_length(const DbType *type, Text value)
 	if (type->length == 0 || length <= type->length)
 		return nullptr;
 	for (size_t at = 0; at < value.len && !type->in_bytes; at++)
-		length -= (value.ptr[at] & 0xC0) == 0x80;
+		length -= fx_continues(value.ptr[at]);
 	return length > type->length ? "is too long" : nullptr;
 }
 

@@ -18,7 +18,7 @@ fx_refuse(Compiler *c, Text where, const char *fmt, ...)
 	vsnprintf(reason, sizeof reason, fmt, args);
 	va_end(args);
 	for (const char *at = source.ptr; at < where.ptr; at++)
-		character += (*at & 0xC0) != 0x80;
+		character += !fx_continues(*at);
 	if (where.ptr == source.ptr + source.len)
 		c->error->message = fx_format("at the end of %s: %s", fx_show(source), reason);
 	else

@@ -50,6 +50,7 @@ struct Input {
 	InputOptions options;
 	bool is_stdin;
 	bool whole; /* a regular file, read from its start */
+	bool lent;
 	struct stat opened;
 	_Atomic uint64_t position;
 	uint64_t unpacked[MAX_LAYERS]; /* bytes at each depth */
@@ -67,6 +68,8 @@ check_unchanged(const Input *input)
 
 	if (!S_ISREG(input->opened.st_mode) || input->opened.st_size == 0)
 		return;
+	if (input->lent)
+		fx_await_loans();
 	if (fstat(input->source.fd, &now) < 0)
 		fx_die_errno("%s", input->source.name);
 	if (!fx_same_version(&now, &input->opened))
@@ -405,6 +408,16 @@ fx_member_seek(const Member *member, uint64_t offset)
 	if (lseek(member->source->fd, (off_t)offset, SEEK_SET) < 0)
 		fx_die_errno("%s", member->source->name);
 	((Layer *)member->source)->input->position = offset;
+}
+
+bool
+fx_member_lend(const Member *member, uint64_t offset, size_t len)
+{
+	Input *input = ((Layer *)member->source)->input;
+	bool lent = fx_lend(&input->source, offset, len);
+
+	input->lent |= lent;
+	return lent;
 }
 
 Input *

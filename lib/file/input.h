@@ -37,6 +37,9 @@ void fx_input_close(Input *);
 uint64_t fx_member_offset(const Member *);
 void fx_member_seek(const Member *, uint64_t offset);
 
+/* fx_lend, for a plain member. It is still being read until the reader has taken those bytes. */
+bool fx_member_lend(const Member *, uint64_t offset, size_t len);
+
 /*
  * For formats that need two passes: a descriptor that holds the whole of a member's Source, which
  * must be unread, from offset 0. It is the file itself or else a scratch copy. Read it with pread,

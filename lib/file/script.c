@@ -14,7 +14,7 @@ spell_variable(Buffer *name, Text column)
 	name->len = 0;
 	fx_append(name, FX_TEXT("fx_"));
 	for (size_t i = 0; i < column.len; i++)
-		if ((column.ptr[i] & 0xC0) != 0x80)
+		if (!fx_continues(column.ptr[i]))
 			fx_append_byte(name, isalnum((uint8_t)column.ptr[i]) ? column.ptr[i] : '_');
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "format/chunks.h"
+#include "format/direct.h"
 #include "stream/crew.h"
 #include "table/budget.h"
 
@@ -127,12 +128,6 @@ read_chunk(void *job, size_t number)
 	}
 }
 
-static uint64_t
-position(const Chunks *chunks)
-{
-	return fx_member_offset(&chunks->member) - fx_window_rest(&chunks->raw->framer.window).len;
-}
-
 static void
 hand_out(Chunks *chunks, Chunk *chunk)
 {
@@ -194,7 +189,7 @@ fx_take_chunk(Chunks *chunks, Batch *batch)
 	if (framer->sealed)
 		return false;
 
-	uint64_t at = position(chunks);
+	uint64_t at = fx_frame_position(framer, &chunks->member);
 	Chunk *chunk = chunk_from(chunks, at);
 	if (!chunk || chunk->begin > at) {
 		if (chunk && chunk->begin - at < framer->reach)

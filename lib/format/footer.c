@@ -1,5 +1,4 @@
 /* --footer. It acts on bytes, before the framer, because a footer need not be well quoted. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "format/raw.h"
@@ -17,21 +16,6 @@ ends_line(char byte)
 	return byte == '\n' || byte == '\r';
 }
 
-static size_t
-line_start(Text text, size_t at)
-{
-	for (size_t from; at > 0; at = from) {
-		from = at - fx_min(at, BUFSIZ);
-
-		const char *lf = memrchr(text.ptr + from, '\n', at - from),
-		           *after = lf ? lf + 1 : text.ptr + from;
-		const char *cr = memrchr(after, '\r', (size_t)(text.ptr + at - after));
-		if (cr || lf)
-			return (size_t)((cr ? cr + 1 : after) - text.ptr);
-	}
-	return 0;
-}
-
 /* Where the footer would start if the text ended here. More text can only move that onward. */
 static size_t
 footer_start(Text text, uint64_t nlines)
@@ -41,7 +25,7 @@ footer_start(Text text, uint64_t nlines)
 	while (at > 0 && (ends_line(text.ptr[at - 1]) || text.ptr[at - 1] == FX_DOS_END_OF_FILE))
 		at--;
 	for (;;) {
-		at = line_start(text, at);
+		at = fx_line_start(text, at);
 		if (at == 0 || --nlines == 0)
 			return at;
 		Text before = fx_slice(text, 0, at);

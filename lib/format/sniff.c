@@ -228,28 +228,54 @@ settle(Trial *best, Sample sample, const ReadOptions *options)
 		try_separator(best, sample, FX_TEXT(","), options);
 }
 
-/* The whole lines that the framer has read ahead. */
+/* The whole lines that the framer has read ahead, up to a limit or the one that holds `through`. */
 static Sample
-take_sample(Framer *framer)
+take_sample(Framer *framer, size_t through)
 {
 	Text text = fx_window_rest(&framer->window);
 	Sample sample = { framer, text, framer->sealed, framer->sealed };
 
 	if (text.len > SAMPLE_BYTES) {
-		sample.text.len = fx_max(first_line(text).len + 1, SAMPLE_BYTES);
+		sample.text.len = fx_max(
+		    through + first_line(fx_slice(text, through, text.len)).len + 1, SAMPLE_BYTES);
 		sample.last_word = sample.text.len <= text.len;
 		sample.text.len = fx_min(sample.text.len, text.len);
 		sample.whole &= sample.text.len == text.len;
 	}
 
-	const char *lf = memrchr(text.ptr, '\n', sample.text.len), *after = lf ? lf + 1 : text.ptr;
-	const char *cr = memrchr(after, '\r', sample.text.len - (size_t)(after - text.ptr));
-	sample.text.len = (size_t)((cr ? cr + 1 : after) - text.ptr);
+	sample.text.len = fx_line_start(text, sample.text.len);
 
 	Text rest = fx_slice(text, sample.text.len, text.len);
-	if (cr && (fx_starts(rest, FX_TEXT("\n")) || fx_starts(rest, FX_TEXT("\r\n"))))
+	if (fx_ends(sample.text, FX_TEXT("\r")) &&
+	    (fx_starts(rest, FX_TEXT("\n")) || fx_starts(rest, FX_TEXT("\r\n"))))
 		sample.text.len += *rest.ptr == '\n' ? 1 : 2;
 	return sample;
+}
+
+/* Reads ahead until the sample is enough. */
+static void
+settle_on_sample(Trial *best, Framer *framer, const ReadOptions *options)
+{
+	for (size_t through = 0;; fx_frame_read_ahead(framer)) {
+		Sample sample = take_sample(framer, through);
+
+		settle(best, sample, options);
+		if (!best->wants_more || sample.whole)
+			return;
+		if (sample.last_word) {
+			/* Only a record tells a header from titles, so one is awaited however long.
+			 */
+			if (through > 0 || best->nrows < 2 || best->agreeing > 0)
+				return;
+			through = SAMPLE_BYTES;
+		} else if ((best->nrows > 1 || fits(best)) &&
+		           !fx_source_ready(framer->window.source, PATIENCE_MS)) {
+			/* A header alone may yet turn out to be a title. */
+			sample.last_word = true;
+			settle(best, sample, options);
+			return;
+		}
+	}
 }
 
 /* As a list of people does: name, Bob, and then "Smith, J" without its quotes. */
@@ -334,21 +360,7 @@ fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
 	if (options->escape == options->quote)
 		options->escape = '\0'; /* a doubled quote is always understood */
 	check_dialect(options);
-	for (;; fx_frame_read_ahead(framer)) {
-		Sample sample = take_sample(framer);
-
-		settle(&best, sample, options);
-		if (!best.wants_more || sample.last_word)
-			break;
-		/* A header alone may yet turn out to be a title. */
-		sample.last_word = (best.nrows > 1 || fits(&best)) &&
-		                   !fx_source_ready(framer->window.source, PATIENCE_MS);
-		if (sample.last_word) {
-			settle(&best, sample, options);
-			break;
-		}
-	}
-
+	settle_on_sample(&best, framer, options);
 	if (!options->separator.ptr && reads_as_one_column(&best))
 		fx_die(
 		    "%s:%" PRIu64
@@ -357,7 +369,8 @@ fx_sniff(Framer *framer, const Member *member, const ReadOptions *given)
 		    member->source->name, best.rows[best.header].line,
 		    best.rows[best.header].line - 1);
 
-	Sniff sniff = { best.dialect, .longest = best.longest,
+	Sniff sniff = { best.dialect,
+		.longest = best.nrows > best.header + 1 ? best.longest : SAMPLE_BYTES,
 		.guessed = !options->separator.ptr && !splits(&best) };
 	if (best.nrows > 0) {
 		fx_check_header(

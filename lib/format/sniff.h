@@ -10,7 +10,7 @@ typedef struct {
 	    header_line; /* or, with --no-header, that of the first record; 0 if there is none */
 	size_t ncols;
 	size_t width;         /* fields in a record: more than ncols if separators trail it */
-	size_t longest;       /* bytes in a record, of those seen */
+	size_t longest;       /* bytes in a record, of those seen; many, if none was */
 	uint64_t better_skip; /* a --skip to suggest if records turn out ragged, or 0 */
 	bool numbers;         /* the first record holds some */
 	bool guessed;         /* one column, for want of any separator */

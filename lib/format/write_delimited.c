@@ -165,9 +165,13 @@ find_special(const Delimited *csv, Text rows)
 
 /* A field that is too long for the scanner is seldom more than a copy. */
 static void
-put_long_field(const Delimited *csv, Text field)
+put_long_field(const Delimited *csv, Text field, bool escaped)
 {
-	if (csv->quote_all || fx_scanner()->holds(field, csv->special))
+	char separator = csv->punctuation.separator;
+	ByteSet special =
+	    escaped ? csv->special : (ByteSet){ { QUOTE, separator, separator, separator }, 0 };
+
+	if (csv->quote_all || fx_scanner()->holds(field, special))
 		append_field(csv, field, false, false);
 	else
 		fx_write(csv->out, field);
@@ -189,7 +193,7 @@ put_cells(const Delimited *csv, const Batch *batch, size_t from, size_t to)
 			while (*next <= at)
 				next++;
 			taken = *next - at;
-			put_long_field(csv, (Text){ batch->bytes + at, taken - 1 });
+			put_long_field(csv, (Text){ batch->bytes + at, taken - 1 }, batch->escaped);
 		}
 		at += taken;
 		if (csv->out->buf.len > 2 * FX_BLOCK)

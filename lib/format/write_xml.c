@@ -59,7 +59,7 @@ element_name(Text wanted)
 	Buffer name = {};
 
 	for (size_t at = 0, end; at < wanted.len; at = end) {
-		for (end = at + 1; end < wanted.len && (wanted.ptr[end] & 0xC0) == 0x80;)
+		for (end = at + 1; end < wanted.len && fx_continues(wanted.ptr[end]);)
 			end++;
 
 		Text character = fx_slice(wanted, at, end);

@@ -65,7 +65,7 @@ fx_next_piece(Text *field)
 				run--;
 			end -= (end - run) % 2;
 		}
-		while ((bytes[end] & 0xC0) == 0x80)
+		while (fx_continues(bytes[end]))
 			end--;
 	}
 	*field = fx_slice(*field, end, field->len);

@@ -1,3 +1,4 @@
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -85,11 +86,11 @@ fx_frame_read_ahead(Framer *framer)
 	if (buf->len - window->start > fx_max_record() + FX_BLOCK)
 		fx_record_too_long(window->source->name, framer->line, nullptr);
 	fx_window_fill(window);
-	while (!framer->begun && buf->len < FX_BOM.len && fx_starts(FX_BOM, fx_contents(buf)) &&
-	       fx_window_fill(window))
+	while (!framer->begun && fx_window_rest(window).len < FX_BOM.len &&
+	       fx_starts(FX_BOM, fx_window_rest(window)) && fx_window_fill(window))
 		;
-	if (!framer->begun && fx_starts(fx_contents(buf), FX_BOM))
-		window->start = FX_BOM.len;
+	if (!framer->begun && fx_starts(fx_window_rest(window), FX_BOM))
+		window->start += FX_BOM.len;
 	framer->begun = true;
 	if (window->ended) {
 		if (buf->len > window->start && buf->ptr[buf->len - 1] == FX_DOS_END_OF_FILE)
@@ -129,31 +130,52 @@ excuse_spaces(Framer *framer, size_t len)
 	}
 }
 
+/* The marks keep their places from one frame to the next, and with them what is known to be calm.
+ */
+static void
+reserve_marks(Framer *framer, size_t len)
+{
+	Marks *marks = &framer->marks;
+
+	if (len / FX_STRETCH < framer->nstretches)
+		return;
+	framer->nstretches = fx_max(len / FX_STRETCH + 1, framer->nstretches * 3 / 2);
+
+	size_t each = framer->nstretches * (FX_STRETCH / FX_WORD);
+	uint64_t *masks = fx_resize(marks->ends, MASKS * each, sizeof *masks);
+	Calm *calm = fx_resize(marks->calm, framer->nstretches, sizeof *calm);
+
+	*marks = (Marks){ masks, masks + each, masks + 2 * each, masks + 3 * each,
+		.calm = memset(calm, FX_BUSY, framer->nstretches) };
+}
+
+static void
+list_records(Framer *framer, size_t len)
+{
+	const Marks *marks = &framer->marks;
+
+	framer->starts =
+	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
+	framer->starts[0] = 0;
+	framer->nrecords = 0;
+	if (len % FX_WORD)
+		marks->ends[len / FX_WORD] &= (UINT64_C(1) << len % FX_WORD) - 1;
+	for (size_t at = 0; at < len; at += FX_STRETCH)
+		if (marks->calm[at / FX_STRETCH] == FX_BUSY)
+			framer->nrecords += fx_scanner()->offsets(marks->ends + at / FX_WORD,
+			    (fx_min(len - at, FX_STRETCH) + FX_WORD - 1) / FX_WORD,
+			    (uint32_t)at + 1, framer->starts + 1 + framer->nrecords);
+}
+
 /* Finds the whole records in the first `len` bytes. */
 static void
 mark(Framer *framer, size_t len, const Dialect *dialect)
 {
-	size_t nwords = (len + FX_WORD - 1) / FX_WORD, each = (nwords + 7) / 8 * 8;
-	size_t nstretches = len / FX_STRETCH + 1;
-	uint64_t *masks =
-	    fx_grow(framer->marks.ends, &framer->marks_cap, MASKS * each, sizeof *masks);
-	Calm *calm = fx_grow(framer->marks.calm, &framer->calm_cap, nstretches, sizeof *calm);
-
-	framer->marks = (Marks){ .ends = masks,
-		.separators = masks + each,
-		.drops = masks + 2 * each,
-		.flaws = masks + 3 * each,
-		.flawed_from = SIZE_MAX,
-		.calm = memset(calm, FX_BUSY, nstretches) };
-	framer->starts =
-	    fx_grow(framer->starts, &framer->starts_cap, len + 1 + FX_WORD, sizeof *framer->starts);
-	framer->starts[0] = 0;
+	reserve_marks(framer, len);
 	fx_scanner()->mark((Text){ framer->bytes, len }, dialect, &framer->marks);
 	if (dialect->loose)
 		excuse_spaces(framer, len);
-	if (len % FX_WORD)
-		masks[nwords - 1] &= (UINT64_C(1) << len % FX_WORD) - 1;
-	framer->nrecords = fx_scanner()->offsets(masks, nwords, 1, framer->starts + 1);
+	list_records(framer, len);
 }
 
 /* An LF may be about to follow a CR, or two. */
@@ -270,8 +292,8 @@ fx_frame_drop(Framer *framer)
 		return;
 	if (fx_frame_is_long(framer) && !framer->borrowed) {
 		fx_release_pages(fx_slice(fx_window_rest(&framer->window), 0, framer->starts[1]));
-		fx_release_pages(
-		    (Text){ (char *)framer->marks.ends, framer->marks_cap * sizeof(uint64_t) });
+		fx_release_pages((Text){ (char *)framer->marks.ends,
+		    framer->nstretches * MASKS * FX_STRETCH / CHAR_BIT });
 		unpark(framer);
 	}
 	framer->line = fx_frame_line(framer, framer->nrecords);
@@ -304,7 +326,7 @@ convert_piece(const Framer *framer, size_t from, size_t to, Buffer *buf)
 	size_t start = from / FX_BLOCK * FX_BLOCK,
 	       end = to - from < 2 * FX_BLOCK ? to : start + FX_BLOCK;
 
-	for (int n = 0; n < 3 && end < to && (framer->bytes[end] & 0xC0) == 0x80; n++)
+	for (int n = 0; n < 3 && end < to && fx_continues(framer->bytes[end]); n++)
 		end++;
 	fx_scanner()->convert(buf, framer->bytes, &framer->marks, from, end, nullptr);
 	if (framer->parked > 0)
@@ -319,6 +341,35 @@ fx_frame_convert(const Framer *framer, size_t from, size_t to, Buffer *buf)
 		at = convert_piece(framer, at, framer->starts[to], buf);
 }
 
+void
+fx_frame_write(const Framer *framer, size_t from, size_t to, Writer *out)
+{
+	for (; from < to; fx_drain(out))
+		from = convert_piece(framer, from, to, &out->buf);
+}
+
+Text
+fx_frame_calm(const Framer *framer, size_t from, size_t to)
+{
+	const Calm *calm = framer->marks.calm;
+	size_t first = (from + FX_STRETCH - 1) / FX_STRETCH, limit = to / FX_STRETCH;
+
+	while (first < limit && calm[first] == FX_BUSY)
+		first++;
+	if (first >= limit)
+		return (Text){ framer->bytes + to, 0 };
+
+	size_t after = first + 1;
+	while (after < limit && calm[after] != FX_BUSY)
+		after++;
+	from = first * FX_STRETCH, to = after * FX_STRETCH;
+	while (fx_continues(framer->bytes[from]))
+		from++;
+	while (fx_continues(framer->bytes[to]))
+		to--;
+	return (Text){ framer->bytes + from, to - from };
+}
+
 /* Passes over calm ASCII, which ends before the record does. */
 static size_t
 skip_calm(const Framer *framer, size_t at)
@@ -326,17 +377,6 @@ skip_calm(const Framer *framer, size_t at)
 	while (framer->marks.calm[at / FX_STRETCH] == FX_CALM_ASCII)
 		at += FX_STRETCH - at % FX_STRETCH;
 	return at;
-}
-
-void
-fx_frame_write(const Framer *framer, size_t from, size_t to, Writer *out)
-{
-	for (size_t at = framer->starts[from]; at < framer->starts[to]; fx_drain(out)) {
-		size_t end = skip_calm(framer, at);
-
-		fx_write(out, (Text){ framer->bytes + at, end - at });
-		at = convert_piece(framer, end, framer->starts[to], &out->buf);
-	}
 }
 
 bool

@@ -32,7 +32,7 @@ typedef struct {
 	uint64_t line;   /* of the first record */
 	bool uneven;     /* some record may not be exactly one line */
 	uint32_t *lines; /* if so, how many come before each record and the end */
-	size_t starts_cap, marks_cap, calm_cap, lines_cap;
+	size_t starts_cap, lines_cap, nstretches;
 	size_t parked; /* the size of the mapping that `bytes` is, or 0 */
 	size_t reach;  /* the most bytes to look at; small just after a stray quote */
 	bool begun, sealed;
@@ -80,7 +80,14 @@ fx_frame_is_long(const Framer *framer)
 
 /* Appends records `from` up to `to` as lines of stream text. It releases what is parked. */
 void fx_frame_convert(const Framer *, size_t from, size_t to, Buffer *);
-void fx_frame_write(const Framer *, size_t from, size_t to, Writer *); /* likewise, and drains */
+/* The same for the bytes between two offsets, and drains. */
+void fx_frame_write(const Framer *, size_t from, size_t to, Writer *);
+
+/*
+ * Between two offsets of valid UTF-8, the first run of calm stretches, cut to whole characters: it
+ * needs no conversion. If there is none, it is empty and at `to`.
+ */
+Text fx_frame_calm(const Framer *, size_t from, size_t to);
 
 bool fx_frame_is_utf8(const Framer *, size_t from, size_t to);
 

@@ -7,6 +7,7 @@
 bool fx_on_main_thread(void);
 bool fx_written_by_fx(int fd);   /* a pipe to which a command has written a stream's header */
 void fx_flush_whole_lines(void); /* what standard output holds, as far as it can be written */
+bool fx_owes_loan(void);
 void fx_note_reading(void);
 void fx_rejects_to(const char *path);
 void fx_rejects_limit(uint64_t most);

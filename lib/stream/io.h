@@ -38,7 +38,7 @@ bool fx_source_ready(const Source *, int wait_ms);
 typedef struct {
 	Source *source;
 	Buffer buf;
-	size_t start; /* of the bytes not yet used */
+	size_t start; /* of the bytes not yet used; it stays 0 until some are, unless by_line */
 	bool ended;
 	bool by_line; /* the next LF will complete a long record */
 } Window;
@@ -78,6 +78,15 @@ Writer *fx_stdout(void);
 void fx_stdout_styled(void);  /* its escape sequences are the command's own: let them through */
 void fx_outlive_reader(void); /* on EPIPE, discard the output and go on */
 bool fx_reader_gone(void);
+
+/*
+ * Writes part of a file to standard output as the file's own pages, not a copy; false if that is no
+ * pipe. What does not fit yet goes in while the file is read on. A change to the file shows in the
+ * pages until the reader has taken them, so await that before the file is judged and closed.
+ */
+bool fx_lend(const Source *file, uint64_t offset, size_t len);
+void fx_await_loans(void);
+void fx_hurry_stdout(void); /* flushes, unless that means waiting for a loan to go in */
 
 bool fx_write_all(int fd, Text); /* false, with errno, on failure */
 

@@ -66,7 +66,7 @@ fx_show(Text text)
 
 	if (!text.ptr)
 		return "NULL";
-	while (len < text.len && len > SHOWN_BYTES - 3 && (text.ptr[len] & 0xC0) == 0x80)
+	while (len < text.len && len > SHOWN_BYTES - 3 && fx_continues(text.ptr[len]))
 		len--;
 	*shown = '"';
 	stpcpy(spell_out(shown + 1, fx_slice(text, 0, len)), len < text.len ? "...\"" : "\"");

@@ -39,7 +39,10 @@ typedef struct {
 /* A calm stretch has no byte that is marked or needs an escape, as most within a long field. */
 typedef enum : uint8_t { FX_BUSY, FX_CALM, FX_CALM_ASCII } Calm;
 
-/* What each byte of a block means, a bit for each. The arrays come in whole eights of words. */
+/*
+ * What each byte of a block means, a bit for each. The arrays come in whole stretches. Where `calm`
+ * says so the first three are zeros, and need not be cleared again for the next block.
+ */
 typedef struct {
 	uint64_t *ends;       /* the last byte of a record */
 	uint64_t *separators; /* the first byte of a separator */

@@ -50,7 +50,14 @@ scan_double_quotes(char *to, Text value)
 	for (size_t at = 0; at < value.len; at += FX_WORD) {
 		Word word = load_from(value, at, &keep);
 
-		to = squeeze_prefixing(to, word, keep, equal(word, '"'), '"');
+		uint64_t quotes = equal(word, '"');
+
+		if (quotes) {
+			to = squeeze_prefixing(to, word, keep, quotes, '"');
+		} else {
+			store(to, word);
+			to += count_bits(keep);
+		}
 	}
 	return to;
 }

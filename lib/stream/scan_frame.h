@@ -245,13 +245,16 @@ mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 	for (size_t first = 0; first < nwords; first += STRETCH) {
 		const char *bytes = text.ptr + first * FX_WORD;
 		size_t n = fx_min(nwords - first, STRETCH);
+		Calm *calm = &marks->calm[first / STRETCH], before = *calm;
 
 		/* A closing quote just before it would make a flaw of its first byte. */
-		if (ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
-		    marks->flawed_from == SIZE_MAX &&
-		    (marks->calm[first / STRETCH] =
-		            calm_of(bytes, dialect.quote, *dialect.separator.ptr))) {
-			mark_nothing(marks, first);
+		*calm = ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
+		                marks->flawed_from == SIZE_MAX
+		            ? calm_of(bytes, dialect.quote, *dialect.separator.ptr)
+		            : FX_BUSY;
+		if (*calm != FX_BUSY) {
+			if (before == FX_BUSY)
+				mark_nothing(marks, first);
 			stretch.end[0] = 0;
 			continue;
 		}
@@ -277,6 +280,7 @@ mark_lines(Text text, Dialect dialect, Marks marks)
 	for (size_t first = 0; first < nwords; first += STRETCH) {
 		size_t n = fx_min(nwords - first, STRETCH);
 
+		marks.calm[first / STRETCH] = FX_BUSY;
 		find_line_ends(text.ptr + first * FX_WORD, n, dialect.cr_is_text,
 		    marks.ends + first, marks.drops + first);
 		for (size_t i = first; dialect.form_feed && i < first + n; i++)
@@ -288,6 +292,8 @@ mark_lines(Text text, Dialect dialect, Marks marks)
 static void
 scan_mark(Text text, const Dialect *dialect, Marks *marks)
 {
+	marks->flawed_from = SIZE_MAX;
+	marks->multiline = marks->text_quotes = false;
 	if (!dialect->separator.len && !dialect->quote && !dialect->escape && !dialect->loose)
 		mark_lines(text, *dialect, *marks);
 	else if (dialect->separator.len == 1 && dialect->quote && !dialect->escape &&

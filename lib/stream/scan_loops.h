@@ -122,10 +122,35 @@ scan_find(Text text, ByteSet set, uint32_t *found)
 	return n;
 }
 
+/* Passes over parts that hold none of the first `count` of some bytes. */
+FX_INLINE size_t
+skip_parts_without(Text text, const char *any, size_t count)
+{
+	size_t at = 0;
+
+	for (; text.len - at >= PART_BYTES; at += PART_BYTES) {
+		Lanes found = {};
+
+#pragma GCC unroll 4
+		for (size_t i = 0; i < PART_BYTES; i += sizeof(Bytes))
+#pragma GCC unroll 4
+			for (size_t nth = 0; nth < count; nth++)
+				found |= (Lanes)(bytes_at(text.ptr + at + i) == (uint8_t)any[nth]);
+		if (any_lane(found))
+			break;
+	}
+	return at;
+}
+
 static bool
 scan_holds(Text text, ByteSet set)
 {
-	for (size_t at = 0; at < text.len; at += FX_WORD)
+	bool pair = set.any[1] == set.any[2] && set.any[1] == set.any[3];
+	size_t at = set.below ? 0
+	            : pair    ? skip_parts_without(text, set.any, 2)
+	                      : skip_parts_without(text, set.any, 4);
+
+	for (; at < text.len; at += FX_WORD)
 		if (members(text, at, set))
 			return true;
 	return false;

@@ -135,27 +135,38 @@ bytes_at(const char *at)
 	return bytes;
 }
 
-/* `a` and `b` would be marked. In most text the first word or two show that a stretch is busy. */
+enum { PART_BYTES = 4 * sizeof(Bytes) };
+
+/* Whether a part holds `a`, `b`, a backslash, a low control character or, if asked, more than
+ * ASCII. */
+FX_INLINE bool
+stirs(const char *part, char a, char b, bool wide_too)
+{
+	Lanes found = {};
+
+#pragma GCC unroll 4
+	for (const char *at = part; at < part + PART_BYTES; at += sizeof(Bytes)) {
+		Bytes bytes = bytes_at(at);
+
+		found |= (Lanes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b) | (bytes == '\\') |
+		                 (wide_too ? (SignedBytes)bytes < '\r' + 1 : bytes <= '\r'));
+	}
+	return any_lane(found);
+}
+
+/* `a` and `b` would be marked. In most text the first part shows that a stretch is busy. */
 FX_INLINE Calm
 calm_of(const char *stretch, char a, char b)
 {
-	Bytes all = {};
+	const char *part = stretch, *end = stretch + FX_STRETCH;
 
-	for (const char *word = stretch; word < stretch + FX_STRETCH; word += FX_WORD) {
-		Lanes found = {};
-
-#pragma GCC unroll 4
-		for (const char *at = word; at < word + FX_WORD; at += sizeof(Bytes)) {
-			Bytes bytes = bytes_at(at);
-
-			found |= (Lanes)((bytes == (uint8_t)a) | (bytes == (uint8_t)b) |
-			                 (bytes == '\\') | (bytes <= '\r'));
-			all |= bytes;
-		}
-		if (any_lane(found))
-			return FX_BUSY;
-	}
-	return any_lane((Lanes)(all & 0x80)) ? FX_CALM : FX_CALM_ASCII;
+	while (part < end && !stirs(part, a, b, true))
+		part += PART_BYTES;
+	if (part == end)
+		return FX_CALM_ASCII;
+	while (part < end && !stirs(part, a, b, false))
+		part += PART_BYTES;
+	return part == end ? FX_CALM : FX_BUSY;
 }
 
 static inline void

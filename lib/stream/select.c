@@ -3,12 +3,6 @@
 
 #include "stream/stream.h"
 
-/* Columns `from` up to `to`, or those bytes of the constants. */
-struct Span {
-	size_t from, to;
-	bool constant;
-};
-
 static void
 add_span(Selection *selection, struct Span span)
 {

@@ -8,6 +8,7 @@
 #include "stream/stream.h"
 
 enum {
+	PAGE_BYTES = 4096,
 	PIPE_BYTES = 1 << 20,
 	LARGEST_READ = 2 << 20,
 	PATIENCE_MS = 10, /* for more of a long record, before what has come is looked at again */
@@ -29,6 +30,8 @@ read_descriptor(Source *source, char *to, size_t room)
 	if (source->live && fx_on_main_thread() && fx_stdout()->buf.len > 0 &&
 	    !fx_source_ready(source, 0))
 		fx_flush(fx_stdout());
+	if (fx_on_main_thread() && fx_owes_loan())
+		fx_hurry_stdout();
 	while ((got = read(source->fd, to, room)) < 0)
 		if (errno == EAGAIN)
 			fx_source_ready(source, -1);
@@ -51,17 +54,20 @@ fx_source(int fd, const char *name)
 	return (Source){ read_descriptor, name, fd, !S_ISREG(st.st_mode) };
 }
 
-/* What is left moves to the first cache line of the buffer: see fx_block. */
+/* What is left moves to the middle of a page, far from the slow places that fx_block avoids. */
 static void
 drop_used(Window *window)
 {
-	Text rest = fx_window_rest(window);
-	size_t start = fx_min(-(uintptr_t)window->buf.ptr % FX_CACHE_LINE, window->start);
+	Buffer *buf = &window->buf;
+	size_t len = buf->len - window->start;
 
-	if (start < window->start)
-		memmove(window->buf.ptr + start, rest.ptr, rest.len);
+	fx_reserve(buf, PAGE_BYTES);
+
+	size_t start = (PAGE_BYTES / 2 - (uintptr_t)buf->ptr) % PAGE_BYTES;
+	if (start != window->start)
+		memmove(buf->ptr + start, buf->ptr + window->start, len);
 	window->start = start;
-	window->buf.len = start + rest.len;
+	buf->len = start + len;
 }
 
 /*
@@ -79,7 +85,7 @@ fx_window_fill(Window *window)
 	                                             : fx_min(held, LARGEST_READ));
 
 	fx_note_reading();
-	if (window->start > 0)
+	if (window->start > 0 || window->by_line)
 		drop_used(window);
 	while (!window->ended) {
 		char *to = fx_reserve(buf, FX_BLOCK);

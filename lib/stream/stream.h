@@ -199,7 +199,10 @@ void fx_write_kept(Writer *, const Batch *); /* one copy per run of kept rows */
 
 /* A way to rearrange columns, as runs of neighbours and constant fields. Start with {}. */
 typedef struct Selection {
-	struct Span *spans;
+	struct Span {
+		size_t from, to; /* columns; or bytes of the constants, each of which has its TAB */
+		bool constant;
+	} *spans;
 	size_t nspans, cap;
 	size_t ncols;                   /* that it makes */
 	size_t *uses, nuses, most_uses; /* of each column: they bound a record's length */

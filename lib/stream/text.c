@@ -46,7 +46,7 @@ fx_valid_utf8(Text text)
 		return sure;
 	/* The flaw is in the word at `sure`, or in a character that reaches into it. */
 	if (sure > 0)
-		while (--sure > 0 && (text.ptr[sure] & 0xC0) == 0x80)
+		while (--sure > 0 && fx_continues(text.ptr[sure]))
 			;
 	for (Text rest = fx_slice(text, sure, text.len);
 	    rest.len > 0 && take_character(&rest) >= 0;)
@@ -98,4 +98,21 @@ fx_consider(Nearest *nearest, Text word)
 		nearest->best = word;
 		nearest->distance = distance;
 	}
+}
+
+size_t
+fx_line_start(Text text, size_t at)
+{
+	enum { NEAR_BYTES = 8 << 10 }; /* so that a kind of line end that is absent costs little */
+
+	for (size_t from; at > 0; at = from) {
+		from = at - fx_min(at, NEAR_BYTES);
+
+		const char *lf = memrchr(text.ptr + from, '\n', at - from),
+		           *after = lf ? lf + 1 : text.ptr + from;
+		const char *cr = memrchr(after, '\r', (size_t)(text.ptr + at - after));
+		if (cr || lf)
+			return (size_t)((cr ? cr + 1 : after) - text.ptr);
+	}
+	return 0;
 }

@@ -80,8 +80,17 @@ fx_trim(Text text)
 	return text;
 }
 
+/* Whether a byte of UTF-8 is not the first of its character. */
+static inline bool
+fx_continues(char byte)
+{
+	return (byte & 0xC0) == 0x80;
+}
+
 bool fx_equal_nocase(Text a, Text b); /* by Unicode's simple case mapping */
 size_t fx_valid_utf8(Text);           /* the length of the longest valid prefix */
+
+size_t fx_line_start(Text, size_t at); /* just after the last LF or CR before an offset, or 0 */
 
 /* Of several words, the one nearest to a mistyped one. Start with { .wanted = ... }. */
 typedef struct {

@@ -8,12 +8,6 @@
 
 #define FX_EACH_BYTE(byte) (0x0101010101010101U * (byte))
 
-static inline bool
-fx_continues(char byte)
-{
-	return (byte & 0xC0) == 0x80;
-}
-
 static inline size_t
 fx_character_len(char lead)
 {

@@ -43,6 +43,25 @@ finds_where_utf8_goes_wrong(void **)
 }
 
 static void
+finds_one_byte_anywhere(void **)
+{
+	static const ByteSet sets[] = { { { '"', ',', ',', ',' }, 0 },
+		{ { '"', ';', '|', '\xA9' }, 0 } };
+	char text[10 * FX_WORD + 5];
+
+	memset(text, 'a', sizeof text);
+	for (size_t at = 0; at < sizeof text; text[at++] = 'a')
+		for (size_t i = 0; i < 8; i++) {
+			text[at] = sets[i / 4].any[i % 4];
+			while (next_scanner()) {
+				assert_true(
+				    scanner->holds((Text){ text, sizeof text }, sets[i / 4]));
+				assert_false(scanner->holds((Text){ text, at }, sets[i / 4]));
+			}
+		}
+}
+
+static void
 finds_and_escapes_bytes(void **)
 {
 	Buffer buf = {}, slow = {}, fast = {};
@@ -210,6 +229,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_where_utf8_goes_wrong),
+		cmocka_unit_test(finds_one_byte_anywhere),
 		cmocka_unit_test(finds_and_escapes_bytes),
 		cmocka_unit_test(unescapes_and_quotes),
 		cmocka_unit_test(spells_fields_as_cells),

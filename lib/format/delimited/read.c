@@ -9,6 +9,7 @@
 
 #include "format/chunks.h"
 #include "format/delimited/delimited.h"
+#include "format/direct.h"
 
 #define GLUED ", as if two files were glued together; read them with fxread A B"
 
@@ -267,22 +268,54 @@ convert_plain(Reader *reader, size_t worker, const Raw *raw, Buffer *text)
 	return true;
 }
 
+/* Writes the outlet's selection of a plain record, straight from the frame. */
+static void
+write_spans(Delimited *in, size_t record)
+{
+	const Framer *framer = &in->raw.framer;
+	const Selection *selection = in->reader.outlet.selection;
+	const size_t width = in->heading.sniff.width;
+	Writer *out = in->reader.outlet.out;
+	size_t *starts = fx_alloc(width + 1, sizeof *starts);
+
+	starts[0] = framer->starts[record];
+	starts[width] = framer->starts[record + 1];
+	for (size_t col = 1; col < width; col++)
+		starts[col] = fx_frame_separator(framer, record, starts[col - 1]) + 1;
+	for (size_t i = 0; i < selection->nspans; i++) {
+		struct Span span = selection->spans[i];
+
+		if (span.constant)
+			fx_write(out,
+			    fx_slice(fx_contents(&selection->constants), span.from, span.to - 1));
+		else
+			fx_write_converted(
+			    framer, &in->member, starts[span.from], starts[span.to] - 1, out);
+		fx_append_byte(&out->buf, i + 1 < selection->nspans ? '\t' : '\n');
+	}
+	free(starts);
+}
+
 /* Writes the frame to the outlet, if it is plain. */
 static bool
 pass_frame(Delimited *in)
 {
 	const Screen *screen = &in->screen;
 	const Raw *raw = &in->raw;
+	const Framer *framer = &raw->framer;
+	bool lengthy = framer->starts[framer->nrecords] >= framer->nrecords * FX_BLOCK;
 	Writer *out = in->reader.outlet.out;
-	bool unchanged = screen->whole && screen->comb.takes_all;
 
 	if (!out || !screen->heading || in->gap_line ||
-	    (fx_frame_is_long(&raw->framer) && !unchanged) ||
 	    !fx_screen_passes(screen, raw, in->scrutiny))
 		return false;
-	if (unchanged) {
+	if (screen->whole && screen->comb.takes_all) {
 		for (RecordRun run = {}; fx_raw_next_run(raw, &run);)
-			fx_frame_write(&raw->framer, run.from, run.to, out);
+			fx_write_converted(framer, &in->member, framer->starts[run.from],
+			    framer->starts[run.to], out);
+	} else if (lengthy) {
+		for (size_t i = 0; i < raw->nchosen; i++)
+			write_spans(in, fx_raw_record(raw, i));
 	} else if (screen->whole) {
 		fx_comb_records(screen, raw, &out->buf);
 		fx_drain(out);
@@ -293,6 +326,9 @@ pass_frame(Delimited *in)
 		    fx_batch_of(&in->index, fx_contents(&in->text), screen->ncols, nullptr);
 		fx_write_selected(out, &screen->rest, &taken);
 	}
+	if (lengthy)
+		fx_hurry_stdout(); /* the next command has all but the end, and can do nothing
+		                      without it */
 	fx_count_accepted(raw->nchosen);
 	return in->had_record = true;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "format/chunks.h"
+#include "format/direct.h"
 #include "format/layout/readers.h"
 #include "value/long_record.h"
 
@@ -106,10 +107,16 @@ value_at(const Flat *in, const Line *line, size_t nth)
 static void
 write_long_line(const Flat *in, const Line *line, Writer *out)
 {
-	for (size_t i = 0; i < in->block->nfields; i++)
-		(line->odd ? fx_write_value : fx_write_fields)(out, value_at(in, line, i));
-	fx_end_record(&out->buf);
-	fx_drain(out);
+	for (size_t i = 0; i < in->block->nfields; i++) {
+		Text value = value_at(in, line, i);
+
+		if (line->odd)
+			fx_write_escaped(out, value);
+		else
+			fx_write_verbatim(&in->lines.raw.framer, &in->member, value, out);
+		fx_append_byte(&out->buf, i + 1 < in->block->nfields ? '\t' : '\n');
+	}
+	fx_hurry_stdout();
 	fx_count_accepted(1);
 }
 

@@ -59,10 +59,10 @@ fx_text_near(Text piece, size_t offset)
 	size_t from = offset, to = offset;
 
 	while (from > 0 && !is_line_end(piece.ptr[from - 1]) &&
-	       (offset - from < NEAR || (piece.ptr[from] & 0xC0) == 0x80))
+	       (offset - from < NEAR || fx_continues(piece.ptr[from])))
 		from--;
 	while (to < piece.len && !is_line_end(piece.ptr[to]) &&
-	       (to - offset < NEAR || (piece.ptr[to] & 0xC0) == 0x80))
+	       (to - offset < NEAR || fx_continues(piece.ptr[to])))
 		to++;
 	return fx_trim(fx_slice(piece, from, to));
 }

@@ -47,7 +47,7 @@ fx_excel_length(Text text)
 	size_t len = 0;
 
 	for (size_t at = 0; at < text.len; at++)
-		len += (size_t)((text.ptr[at] & 0xC0) != 0x80) + ((uint8_t)text.ptr[at] >= 0xF0);
+		len += (size_t)!fx_continues(text.ptr[at]) + ((uint8_t)text.ptr[at] >= 0xF0);
 	return len;
 }
 

@@ -10,6 +10,7 @@
 enum {
 	PAGE_BYTES = 4096,
 	PIPE_BYTES = 1 << 20,
+	BLOCKS_PER_VISIT = PIPE_BYTES / FX_BLOCK / 2,
 	LARGEST_READ = 2 << 20,
 	PATIENCE_MS = 10, /* for more of a long record, before what has come is looked at again */
 };
@@ -30,8 +31,6 @@ read_descriptor(Source *source, char *to, size_t room)
 	if (source->live && fx_on_main_thread() && fx_stdout()->buf.len > 0 &&
 	    !fx_source_ready(source, 0))
 		fx_flush(fx_stdout());
-	if (fx_on_main_thread() && fx_owes_loan())
-		fx_hurry_stdout();
 	while ((got = read(source->fd, to, room)) < 0)
 		if (errno == EAGAIN)
 			fx_source_ready(source, -1);
@@ -93,6 +92,10 @@ fx_window_fill(Window *window)
 
 		buf->len += got;
 		window->ended = got == 0;
+		/* Each visit to the pipe waits for its reader's lock, so they are few. */
+		if (buf->len / FX_BLOCK % BLOCKS_PER_VISIT == BLOCKS_PER_VISIT - 1 &&
+		    fx_on_main_thread() && fx_owes_loan())
+			fx_hurry_stdout();
 		if (buf->len - window->start >= enough ||
 		    (window->by_line && memchr(to, '\n', got)) ||
 		    !fx_source_ready(source, PATIENCE_MS))

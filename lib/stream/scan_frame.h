@@ -225,44 +225,100 @@ resolve(Stretch *stretch, size_t nwords, uint64_t open, Marks *result, size_t fi
 }
 
 static inline void
-mark_nothing(const Marks *marks, size_t first)
+clear_stretch(uint64_t *masks)
 {
-	memset(marks->ends + first, 0, sizeof(uint64_t[STRETCH]));
-	memset(marks->separators + first, 0, sizeof(uint64_t[STRETCH]));
-	memset(marks->drops + first, 0, sizeof(uint64_t[STRETCH]));
+	memset(masks, 0, sizeof(uint64_t[STRETCH]));
+}
+
+/*
+ * One pass over a whole stretch of an ordinary dialect, on the guess that it holds no CR and,
+ * without `quotes`, no quote. Returns whether that is so.
+ */
+FX_INLINE bool
+gather_guessing(
+    const char *bytes, Dialect dialect, uint64_t *ends, uint64_t *separators, uint64_t *quotes)
+{
+	const char separator = *dialect.separator.ptr, unwanted = quotes ? '\r' : dialect.quote;
+	Lanes found = {};
+
+#pragma GCC unroll 2
+	for (size_t i = 0; i < STRETCH; i++, bytes += FX_WORD) {
+		Word word = load(bytes);
+
+#pragma GCC unroll 4
+		for (const char *at = bytes; at < bytes + FX_WORD; at += sizeof(Bytes))
+			found |=
+			    (Lanes)((bytes_at(at) == '\r') | (bytes_at(at) == (uint8_t)unwanted));
+		ends[i] = equal(word, '\n');
+		separators[i] = equal(word, separator);
+		if (quotes)
+			quotes[i] = equal(word, dialect.quote);
+	}
+	return !any_lane(found);
+}
+
+/* What the text has held so far. With the first, no quote is open; with either, no tail is marked.
+ */
+typedef enum { NO_QUOTE_OR_CR, NO_CR, ANYTHING } Guess;
+
+/* Marks a whole stretch that needs no resolving, being calm or free of quotes; else false. */
+FX_INLINE bool
+mark_simple(const char *bytes, Dialect dialect, const Marks *marks, size_t first, Guess *guess)
+{
+	Calm *calm = &marks->calm[first / STRETCH], before = *calm;
+
+	if ((*calm = calm_of(bytes, dialect.quote, *dialect.separator.ptr)) != FX_BUSY) {
+		if (before == FX_BUSY) {
+			clear_stretch(marks->ends + first);
+			clear_stretch(marks->separators + first);
+			clear_stretch(marks->drops + first);
+		}
+		return true;
+	}
+	if (*guess != NO_QUOTE_OR_CR)
+		return false;
+	clear_stretch(marks->drops + first);
+	if (!gather_guessing(
+	        bytes, dialect, marks->ends + first, marks->separators + first, nullptr))
+		*guess = NO_CR;
+	return *guess == NO_QUOTE_OR_CR;
 }
 
 FX_INLINE void
 mark_words(Text text, Dialect dialect, Marks *marks, bool ordinary)
 {
 	const size_t nwords = count_words(text.len);
+	Guess guess = ordinary ? NO_QUOTE_OR_CR : ANYTHING;
 	Carry carry = { .field_start = 1 };
 	uint64_t open = 0;
 	Stretch stretch;
 
-	stretch.quote[0] = stretch.separator[0] = stretch.tail[0] = 0;
+	stretch.quote[0] = stretch.separator[0] = 0;
 	stretch.end[0] = UINT64_MAX;
+	memset(stretch.tail, 0, sizeof stretch.tail);
 	for (size_t first = 0; first < nwords; first += STRETCH) {
 		const char *bytes = text.ptr + first * FX_WORD;
-		size_t n = fx_min(nwords - first, STRETCH);
-		Calm *calm = &marks->calm[first / STRETCH], before = *calm;
+		size_t n = fx_min(nwords - first, STRETCH), last = first + n - 1;
 
 		/* A closing quote just before it would make a flaw of its first byte. */
-		*calm = ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
-		                marks->flawed_from == SIZE_MAX
-		            ? calm_of(bytes, dialect.quote, *dialect.separator.ptr)
-		            : FX_BUSY;
-		if (*calm != FX_BUSY) {
-			if (before == FX_BUSY)
-				mark_nothing(marks, first);
-			stretch.end[0] = 0;
+		if (ordinary && n == STRETCH && !(stretch.quote[0] >> 63) &&
+		    marks->flawed_from == SIZE_MAX &&
+		    mark_simple(bytes, dialect, marks, first, &guess)) {
+			stretch.end[0] = marks->ends[last] | marks->separators[last];
 			continue;
 		}
-		find_line_ends(bytes, n, dialect.cr_is_text, stretch.end + 1, stretch.tail + 1);
+		marks->calm[first / STRETCH] = FX_BUSY;
+		if (guess == ANYTHING || n < STRETCH ||
+		    !gather_guessing(bytes, dialect, stretch.end + 1, stretch.separator + 1,
+		        stretch.quote + 1)) {
+			guess = ANYTHING;
+			find_line_ends(
+			    bytes, n, dialect.cr_is_text, stretch.end + 1, stretch.tail + 1);
 #pragma GCC unroll 4
-		for (size_t i = 0; i < n; i++)
-			gather_word(
-			    &stretch, i + 1, bytes + i * FX_WORD, &dialect, &carry, ordinary);
+			for (size_t i = 0; i < n; i++)
+				gather_word(&stretch, i + 1, bytes + i * FX_WORD, &dialect, &carry,
+				    ordinary);
+		}
 		for (size_t i = n; i % NLANES > 0; i++)
 			stretch.quote[i + 1] = stretch.separator[i + 1] = stretch.drop[i + 1] = 0;
 		open = resolve(&stretch, n, open, marks, first, ordinary);

@@ -150,6 +150,34 @@ frames_damaged_text_alike_however_it_arrives(void **)
 	free(pieces.ptr);
 }
 
+/* Whole stretches are marked on a guess, which fails here at or near their edges. Short ones are
+ * not. */
+static void
+frames_alike_where_plain_text_turns_awkward(void **)
+{
+	static const char *const plain[] = { "ab", "c", ",", "\n" };
+	static const char *const turns[] = { ",\"", "\"", "\",", "\"\n", "\r", "\r\n", "\r\r\n" };
+	const Dialect dialect = { FX_TEXT(","), .quote = '"' };
+	Buffer buf = {}, whole = {}, pieces = {};
+
+	for (size_t round = 0; round < ROUNDS / 10; round++) {
+		buf.len = 0;
+		for (size_t edge = FX_STRETCH; edge <= 4 * FX_STRETCH; edge += FX_STRETCH) {
+			for (size_t len = edge - 4 + below(6); buf.len < len;)
+				append_piece(&buf, plain, FX_COUNT(plain));
+			if (below(2))
+				append_piece(&buf, turns, FX_COUNT(turns));
+		}
+		frame_all(&pieces, fx_contents(&buf), dialect, 500);
+		while (next_scanner())
+			assert_same(frame_all(&whole, fx_contents(&buf), dialect, FX_BLOCK),
+			    fx_contents(&pieces));
+	}
+	free(buf.ptr);
+	free(whole.ptr);
+	free(pieces.ptr);
+}
+
 /* The stretch after an edge is calm, and each of these lies across that edge in turn. */
 static void
 frames_alike_at_the_edge_of_a_calm_stretch(void **)
@@ -248,6 +276,7 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(frames_sound_tables_in_every_dialect),
 		cmocka_unit_test(frames_damaged_text_alike_however_it_arrives),
+		cmocka_unit_test(frames_alike_where_plain_text_turns_awkward),
 		cmocka_unit_test(frames_alike_at_the_edge_of_a_calm_stretch),
 		cmocka_unit_test(combs_columns_out_of_records),
 	};

@@ -59,46 +59,36 @@ job unpivot 1 'a record for each of three columns'
 fx "fxread -c c1,c2,c3,c4 $data/tiny-quarter.csv | fxsplit --unpivot c2,c3,c4 | fxwrite"
 duck "UNPIVOT (SELECT c1, c2, c3, c4 FROM read_csv('$data/tiny-quarter.csv', header = true)) ON c2, c3, c4"
 
-# Each kind of work has the shapes on which it is least far ahead.
-
-# as_table SHAPE
-as_table() {
-	echo "read_csv('$data/$1-quarter.csv', all_varchar = true, header = true, delim = ',',
-		quote = '\"', escape = '\"', max_line_size = 4000000)"
-}
-
-for shape in tiny huge unicode escapes; do
-	job "$shape-text" 1 "each function of text, on $shape.csv"
-	fx "fxread -c c2 $data/$shape-quarter.csv | fxmap 'a = concat(upper(c2), lower(c2))' \
-		'b = word(c2, 2, \" \")' 'c = substr(c2, 3, 5)' 'd = length(trim(c2, \"a\"))' \
-		'e = pad(c, 8)' 'f = replace(c2, \"at\", \"_\")' \
-		'g = starts(c2, \"a\") or ends(c2, \"a\")' 'h = contains(c2, \"air 7\")' | fxwrite"
-	duck "SELECT c2, upper(c2) || lower(c2) a, string_split(c2, ' ')[2] b, substr(c2, 3, 5) c,
-		length(trim(c2, 'a')) d, lpad(c, 8, ' ') e, replace(c2, 'at', '_') f,
-		starts_with(c2, 'a') OR ends_with(c2, 'a') g, contains(c2, 'air 7') h
-		FROM $(as_table $shape)"
-	answer 'tr -d \"'
-done
-
-for shape in wide huge unicode escapes; do
+for shape in $odd_shapes; do
+	take_shape
 	file=$data/$shape-quarter.csv
+	table="read_csv('$file', $dialect)"
+
+	job "$shape-text" 1 "each function of text, on $shape.csv"
+	fx "fxread -c $text $file | fxmap 'a = concat(upper($text), lower($text))' \
+		'b = word($text, 2, \" \")' 'c = substr($text, 3, 5)' 'd = length(trim($text, \"a\"))' \
+		'e = pad(c, 8)' 'f = replace($text, \"at\", \"_\")' \
+		'g = starts($text, \"a\") or ends($text, \"a\")' 'h = contains($text, \"air 7\")' | fxwrite"
+	duck "SELECT $text, upper($text) || lower($text) a, string_split($text, ' ')[2] b,
+		substr($text, 3, 5) c, length(trim($text, 'a')) d, lpad(c, 8, ' ') e,
+		replace($text, 'at', '_') f, starts_with($text, 'a') OR ends_with($text, 'a') g,
+		contains($text, 'air 7') h FROM $table"
+	answer 'tr -d \"'
 
 	job "$shape-search" 1 "a regular expression that starts with no literal, on $shape.csv"
-	fx "fxread $file | fxfilter 'c2 =~ \"\\w+ [0-9]\"' | fxwrite"
-	peer xsv "xsv search -s c2 '\\w+ [0-9]' $file"
+	fx "fxread $file | fxfilter '$text =~ \"\\w+ [0-9]\"' | fxwrite"
+	peer xsv "xsv search -d '$separator' -s $text '\\w+ [0-9]' $file"
 	answer 'tr -d \"'
 
 	job "$shape-sub" 1 "replace each match, on $shape.csv"
-	fx "fxread $file | fxmap 'c2 = sub(c2, \"[aeiou1]+|ó\", \"_\")' | fxwrite"
-	peer qsv "qsv replace --quiet -s c2 '[aeiou1]+|ó' _ $file"
+	fx "fxread $file | fxmap '$text = sub($text, \"[aeiou1]+|ó\", \"_\")' | fxwrite"
+	peer qsv "qsv replace -d '$separator' --quiet -s $text '[aeiou1]+|ó' _ $file"
 	answer 'tr -d \"'
-done
 
-for shape in narrow huge escapes; do
 	job "$shape-split" 1 "a record for each word, on $shape.csv"
-	fx "fxread -c c1,c2 $data/$shape-quarter.csv | fxsplit -k c2 -d ' ' --rows | fxwrite"
-	duck "SELECT c1, unnest(string_split(c2, ' ')) c2 FROM $(as_table $shape)"
-	peer qsv "xsv select c1,c2 $data/$shape-quarter.csv | qsv explode c2 ' '"
+	fx "fxread -c $id,$text $file | fxsplit -k $text -d ' ' --rows | fxwrite"
+	peer qsv "xsv select -d '$separator' $id,$text $file | qsv explode $text ' '"
+	duck "SELECT $id, unnest(string_split($text, ' ')) $text FROM $table"
 	answer 'tr -d \"'
 done
 

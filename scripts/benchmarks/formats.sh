@@ -70,37 +70,41 @@ peer qsv 'qsv to xlsx --quiet out.xlsx $data/tenth.csv'
 answer 'fxread -c id,key,file,status,qty,name out.xlsx'
 memory 32
 
-# The letters and digits alone: the tools space, quote and escape in different ways.
-bare="LC_ALL=C tr -cd 'a-mo-su-z0-9\\200-\\377'"
+for shape in $odd_shapes; do
+	take_shape
+	quarter=$data/$shape-quarter.csv twentieth=$data/$shape-twentieth.csv
 
-for shape in narrow wide tiny huge unicode escapes; do
-	input "$shape.jsonl" "fxread $data/$shape-quarter.csv | fxwrite -t jsonl"
-	input "$shape.xml" "fxread $data/$shape-twentieth.csv | fxwrite -t xml"
-	input "$shape.xlsx" "fxread $data/$shape-twentieth.csv | fxwrite -t xlsx"
-done
-input huge.xml 'fxread $data/huge-quarter.csv | fxwrite -t xml' # a twentieth is two records
-
-# Each kind of work has the shapes on which it is least far ahead.
-
-for shape in wide huge unicode escapes; do
 	job "$shape-json-out" 1 "$shape.csv to JSON"
-	fx "fxread $data/$shape-quarter.csv | fxwrite -t json"
-	peer zsv "zsv 2json --parser fast --object --compact -c 2048 -r 4000000 -B 8000000 \
-		$data/$shape-quarter.csv"
+	fx "fxread $quarter | fxwrite -t json"
+	peer zsv "zsv 2json $zsv --object --compact $quarter"
 	answer "$bare"
 
 	job "$shape-table" 1 "$shape.csv as a table"
-	fx "fxread $data/$shape-twentieth.csv | fxwrite -t table --no-header"
-	peer xsv "xsv table $data/$shape-twentieth.csv" 'tail -n +2'
+	fx "fxread $twentieth | fxwrite -t table --no-header"
+	peer xsv "xsv table -d '$separator' $twentieth" 'tail -n +2'
 	answer "$bare"
+
+	[[ $shape != huge ]] || continue # a cell holds 32,767 characters
+
+	job "$shape-xlsx-out" 1 "$shape.csv to a workbook"
+	fx "fxread $twentieth | fxwrite -o out.xlsx"
+	peer qsv "qsv to xlsx -d '$separator' --quiet out.xlsx $twentieth"
+	answer "fxread -c $id,$text out.xlsx | $bare"
+done
+
+# These formats have no separator or line end to vary.
+for shape in ${odd_shapes#crlf semicolons }; do
+	size=twentieth
+	[[ $shape != huge ]] || size=quarter # a twentieth is two records
+	input "$shape.jsonl" "fxread $data/$shape-quarter.csv | fxwrite -t jsonl"
+	input "$shape.xml" "fxread $data/$shape-$size.csv | fxwrite -t xml"
+	input "$shape.xlsx" "fxread $data/$shape-twentieth.csv | fxwrite -t xlsx"
 
 	job "$shape-xml-in" 1 "$shape.csv, from XML"
 	fx "fxread $data/$shape.xml | fxwrite --no-header"
 	peer xmlstarlet "xmlstarlet sel -T -t -v /rows $data/$shape.xml"
 	answer "$bare"
-done
 
-for shape in narrow wide tiny huge escapes; do
 	job "$shape-json-in" 1 "$shape.csv, from JSON lines in a pipe"
 	fx "cat $data/$shape.jsonl | fxread -f jsonl | fxwrite"
 	if [[ $shape == wide ]]; then
@@ -109,19 +113,14 @@ for shape in narrow wide tiny huge escapes; do
 		duck "FROM read_ndjson('$data/$shape.jsonl')"
 	fi
 	answer "$bare"
-done
 
-for shape in wide unicode escapes; do
+	[[ $shape != huge ]] || continue
+
 	job "$shape-xlsx-in" 1 "$shape.csv, from a workbook"
 	fx "fxread $data/$shape.xlsx | fxwrite"
 	peer qsv "qsv excel --quiet $data/$shape.xlsx"
 	answer "$bare"
 done
-
-job escapes-xlsx-out 1 'escapes.csv to a workbook'
-fx 'fxread $data/escapes-twentieth.csv | fxwrite -o out.xlsx'
-peer qsv 'qsv to xlsx --quiet out.xlsx $data/escapes-twentieth.csv'
-answer "fxread out.xlsx | $bare"
 
 for format in jsonl xml; do
 	job "tenfold-$format" 0.83 "ten times the rows, to $format and back"

@@ -1,21 +1,9 @@
 # Files unlike the main one, each read, piped and copied. fx is to be the fastest on all of them.
 
-# The letters and digits alone: the tools spell TAB and LF in a value in different ways.
-bare="LC_ALL=C tr -cd 'a-mo-su-z0-9\\200-\\377'"
-
-# zsv's options for records that are past its usual limits.
-room_for() {
-	case $1 in
-	wide) echo '-c 2048' ;;
-	huge) echo '-r 4000000 -B 8000000' ;;
-	esac
-}
-
-for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
-	file=$data/$shape.csv separator=, whole=--no-trim
-	[[ $shape != semicolons ]] || separator=';'
+for shape in $odd_shapes; do
+	take_shape
+	file=$data/$shape.csv whole=--no-trim
 	[[ $shape != wide ]] || whole='' # there it would drop columns
-	zsv="--parser fast -O '$separator' $(room_for $shape)"
 
 	job "$shape" 1 "$shape.csv to tab-separated text"
 	fx "fxread $file"
@@ -36,24 +24,21 @@ for shape in crlf semicolons narrow wide tiny huge unicode escapes; do
 	[[ $shape == tiny ]] || # there it would drop rows
 		peer 'zsv --parallel' "zsv select --parallel $whole $zsv $file"
 	peer xsv "xsv fmt -d '$separator' $file"
-	duck "FROM read_csv('$file', all_varchar = true, header = true, delim = '$separator',
-		quote = '\"', escape = '\"', max_line_size = 4000000)"
+	duck "FROM read_csv('$file', $dialect)"
 	answer "$bare"
-done
 
-for shape in narrow wide tiny huge unicode escapes; do
 	file=$data/$shape-quarter.csv
 
 	job "$shape-swap" 1 "two columns of ${file##*/}, in the other order"
-	fx "fxread -c c2,c1 $file | fxwrite"
-	peer zsv "zsv select --parser fast --no-trim $(room_for $shape) $file -- c2 c1"
-	peer xsv "xsv select c2,c1 $file"
+	fx "fxread -c $key,$id $file | fxwrite"
+	peer zsv "zsv select --no-trim $zsv $file -- $key $id"
+	peer xsv "xsv select -d '$separator' $key,$id $file"
 	answer "$bare"
 
 	job "$shape-quote-all" 1 'the same file, with every field quoted and CRLF'
 	fx "fxread $file | fxwrite --quote-all --eol crlf"
-	peer xsv "xsv fmt --quote-always --crlf $file"
-	peer qsv "qsv fmt --quote-always --crlf $file"
+	peer xsv "xsv fmt -d '$separator' --quote-always --crlf $file"
+	peer qsv "qsv fmt -d '$separator' --quote-always --crlf $file"
 done
 
 for shape in wide huge escapes; do

@@ -33,7 +33,8 @@ shape_join() {
 
 shape_group() {
 	fx "fxread -c $key $file | fxgroup -g $key 'count = count()' | fxwrite"
-	peer xsv "xsv frequency -d '$separator' -s $key -l 0 $file"
+	[[ $shape == escapes ]] || # there it would trim the keys
+		peer xsv "xsv frequency -d '$separator' -s $key -l 0 $file"
 	if ! $long; then
 		duck "SELECT $key, count(*) AS count FROM $table GROUP BY $key"
 		peer qsv "qsv sqlp -q -d '$separator' $file 'SELECT $key, count(*) AS count FROM _t_1 GROUP BY $key'"
@@ -41,15 +42,17 @@ shape_group() {
 	answer "$read -c count | $sorted"
 }
 
+# The columns are lengths of at most 3, so that every shape has few.
 shape_pivot() {
-	fx "fxread -c $key,$other $file | fxgroup -g $key --pivot $other 'n = count()' | fxwrite"
-	duck "PIVOT $table ON $other USING sum(1) GROUP BY $key"
+	fx "fxread -c $key,$other $file | fxmap 'size = length(substr($other, 1, 3))' |
+		fxgroup -g $key --pivot size 'n = count()' | fxwrite"
+	duck "PIVOT $table ON length(substr($other, 1, 3)) USING sum(1) GROUP BY $key"
 	answer "$read -c $key | $sorted"
 }
 
 shape_distinct() {
 	fx "fxread $file | fxfilter --distinct | fxwrite"
-	[[ $shape == escapes ]] || peer tsv-uniq "tsv-uniq $file"
+	[[ $shape == @(escapes|crlf) ]] || peer tsv-uniq "tsv-uniq $file"
 	peer qsv "qsv dedup -q -d '$separator' $file"
 	$long || duck "SELECT DISTINCT * FROM $table"
 	answer "$read | $sorted"
@@ -63,31 +66,16 @@ shape_max() {
 	answer "$read -c $key,$id | $sorted"
 }
 
-# Of the 48 pairs of a shape and a task, those in which fx has the least room.
-while read -r shape size id key other tasks; do
-	file=$data/$shape${size%-}.csv separator=, long=false read=fxread
-	case $shape in
-	semicolons) separator=';' ;;
-	wide | huge) long=true ;;
-	escapes) read='fxread 2>/dev/null' ;; # it warns of values that look like records
-	esac
-	dialect="all_varchar = true, header = true, delim = '$separator', quote = '\"', escape = '\"'"
-	[[ $shape != huge ]] || dialect+=', max_line_size = 4000000'
+for shape in $odd_shapes; do
+	take_shape
+	file=$data/$shape-quarter.csv
+	! $long || file=$data/$shape.csv
 	table="read_csv('$file', $dialect)"
-	for task in $tasks; do
+	for task in sort join group pivot distinct max; do
 		job "$shape-$task" 1 "$task ${file##*/}"
 		"shape_$task"
 	done
-done <<END
-crlf - id key status pivot
-semicolons - id key status join
-narrow -quarter c1 c2 c1 sort join group distinct max
-wide - c1 c2 c3 sort join group distinct
-tiny -quarter c1 c2 c3 sort group
-huge - c1 c2 c3 sort join group distinct max
-unicode -quarter c1 c2 c3 sort group pivot distinct
-escapes -quarter c1 c2 c3 sort max
-END
+done
 
 while read -r called stage; do
 	job "tenfold-$called" 0.83 "$called ten times the rows, against a tenth of them ten times"

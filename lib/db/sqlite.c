@@ -10,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "stream/scan.h"
 #include "value/decimal.h"
 
 /* clang-format off */
@@ -99,7 +98,6 @@ typedef struct {
 	Db *db;
 	sqlite3_stmt *compiled;
 	sqlite3_stmt *to_real;
-	const Scanner *scanner;
 	int status; /* of the latest step */
 } Query;
 
@@ -168,8 +166,7 @@ append_value(Query *query, Buffer *buf, sqlite3_value *value)
 	case SQLITE_TEXT:
 		if (!(bytes = lib.sqlite3_value_text(value)))
 			fx_die("out of memory");
-		query->scanner->escape(
-		    buf, (Text){ bytes, (size_t)lib.sqlite3_value_bytes(value) });
+		fx_append_escaped(buf, (Text){ bytes, (size_t)lib.sqlite3_value_bytes(value) });
 		break;
 	case SQLITE_INTEGER:
 		fx_append_decimal(buf, (Decimal){ lib.sqlite3_value_int64(value), 0 });
@@ -228,8 +225,7 @@ open_query(const Sql *sql, const Text *values)
 	Query *query = fx_alloc(1, sizeof *query);
 
 	*query = (Query){ { .fetch = fetch, .close = close_query }, sql->db,
-		.compiled = compile(sql->db, sql->text.ptr, sql->params.count),
-		.scanner = fx_scanner() };
+		.compiled = compile(sql->db, sql->text.ptr, sql->params.count) };
 	if (!lib.sqlite3_stmt_readonly(query->compiled))
 		fx_die("a query may not change the database");
 	for (size_t i = 0; i < sql->params.count; i++)

@@ -18,6 +18,32 @@ load(const char *bytes)
 		_mm256_loadu_si256((const void *)(bytes + 32)) };
 }
 
+static inline __m256i
+load_fours(const char *bytes, int count, uint32_t next)
+{
+	__m256i lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), limit = _mm256_set1_epi32(count);
+
+	return _mm256_maskload_epi32((const void *)bytes, _mm256_cmpgt_epi32(limit, lane)) |
+	       (_mm256_cmpeq_epi32(limit, lane) & _mm256_set1_epi32((int)next));
+}
+
+#define HAVE_LOAD_PART
+/* A masked load takes four bytes at a time, so the last three are fetched one by one. */
+static inline Word
+load_part(const char *bytes, size_t len)
+{
+	int nfours = (int)(len / 4);
+	uint32_t rest = 0;
+
+	if (len == 0)
+		return (Word){};
+#pragma GCC unroll 3
+	for (size_t i = 0; i < 3; i++)
+		rest |= (uint32_t)(uint8_t)bytes[fx_min(len - len % 4 + i, len - 1)] << 8 * i;
+	rest = _bzhi_u32(rest, (unsigned)(len % 4) * 8);
+	return (Word){ load_fours(bytes, nfours, rest), load_fours(bytes + 32, nfours - 8, rest) };
+}
+
 static inline uint64_t
 mask_of(__m256i low, __m256i high)
 {

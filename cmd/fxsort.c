@@ -1,6 +1,7 @@
 #include "table/budget.h"
 #include "table/sorter.h"
 #include "value/key.h"
+#include "value/long_record.h"
 
 static const Command command = {
 	.name = "fxsort",
@@ -25,14 +26,8 @@ read_records(Reader *in, Keys *keys, Sorter *sorter)
 static void
 write_records(Sorter *sorter, Writer *out)
 {
-	for (Item item; fx_sorter_next(sorter, &item); fx_drain(out)) {
-		if (item.data.len > FX_BLOCK) {
-			fx_write(out, item.data);
-		} else {
-			fx_copy(fx_reserve(&out->buf, item.data.len), item.data.ptr, item.data.len);
-			out->buf.len += item.data.len;
-		}
-	}
+	for (Item item; fx_sorter_next(sorter, &item); fx_drain(out))
+		fx_write_part(out, item.data);
 }
 
 int

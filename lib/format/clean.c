@@ -43,8 +43,7 @@ put_clean(Cleaner *in, const Batch *batch, size_t row, size_t col)
 	if (in->options->trim)
 		field = batch->escaped ? trim_field(field) : fx_trim(field);
 	if (field.len > 4 * FX_BLOCK) { /* longer than any argument */
-		fx_append_moved(&in->records, field);
-		fx_append_byte(&in->records, '\t');
+		fx_move_fields(&in->records, field);
 	} else if (fx_spells_null(
 	               in->options, batch->escaped ? fx_unescape(field, batch->scratch) : field) &&
 	           !(in->was_quoted && in->was_quoted(in->inner, row, col))) {

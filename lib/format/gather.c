@@ -245,12 +245,7 @@ add_row_facts(Gather *gather, const Reader *reader, const Batch *batch)
 		uint64_t line = fx_origin(batch, row).line;
 		Text fields = fx_fields(batch, row, 0, batch->ncols);
 
-		if (fields.len > FX_LONG) {
-			fx_append_moved(buf, fields);
-			fx_append_byte(buf, '\t');
-		} else {
-			fx_put_fields(buf, fields);
-		}
+		(fields.len > FX_LONG ? fx_move_fields : fx_put_fields)(buf, fields);
 		fx_put_count(buf, line);
 		fx_put_value(buf, gather->options->layout ? fx_layout_block(reader, row) : FX_NULL);
 		fx_end_record(buf);

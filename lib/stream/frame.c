@@ -311,9 +311,7 @@ fx_frame_park(Framer *framer)
 	int fd = fx_scratch_file();
 
 	fx_scratch_write(fd, (Text){ record.ptr, record.len + FX_SLACK });
-	framer->bytes = mmap(nullptr, record.len + FX_SLACK, PROT_READ, MAP_SHARED, fd, 0);
-	if (framer->bytes == MAP_FAILED)
-		fx_die_errno("cannot map a temporary file");
+	framer->bytes = fx_scratch_map(fd, record.len + FX_SLACK);
 	close(fd);
 	framer->parked = record.len + FX_SLACK;
 	fx_release_pages(record);

@@ -185,16 +185,14 @@ fx_take_flawed(Index *index)
 	return flaw;
 }
 
-static Text
-flawed_field(Flaw flaw)
+Text
+fx_nth_field(Text record, size_t col)
 {
-	Text rest = fx_slice(flaw.text, 0, flaw.text.len - 1);
-
-	for (size_t col = 0;; col++) {
+	for (Text rest = fx_slice(record, 0, record.len - 1);; col--) {
 		const char *tab = memchr(rest.ptr, '\t', rest.len);
 		size_t len = tab ? (size_t)(tab - rest.ptr) : rest.len;
 
-		if (!tab || col == flaw.col)
+		if (!tab || col == 0)
 			return fx_slice(rest, 0, len);
 		rest = fx_slice(rest, len + 1, rest.len);
 	}
@@ -214,12 +212,12 @@ fx_flaw_reason(Flaw flaw, Header header, const char *ragged_hint)
 	case FX_NOT_UTF8:
 		snprintf(reason, sizeof reason,
 		    "%.200s: %s is not UTF-8; name the encoding, as in fxread --encoding windows-1252",
-		    column, fx_show(flawed_field(flaw)));
+		    column, fx_show(fx_nth_field(flaw.text, flaw.col)));
 		break;
 	case FX_BAD_ESCAPE:
 		snprintf(reason, sizeof reason,
 		    "%.200s: %s is not escaped as in a stream; read other text with fxread", column,
-		    fx_show(flawed_field(flaw)));
+		    fx_show(fx_nth_field(flaw.text, flaw.col)));
 		break;
 	case FX_REPEATED_HEADER:
 		return "the header is repeated, as if two inputs were glued together; read them with fxread A B";

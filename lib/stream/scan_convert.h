@@ -94,7 +94,6 @@ convert_words(Buffer *buf, Converting state, size_t from, size_t to, bool combs)
 		wanted = UINT64_MAX;
 	}
 	while (i < last) {
-
 		size_t stop = stretch_end(i, last);
 
 		buf->len = (size_t)(out - buf->ptr);

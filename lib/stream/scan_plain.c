@@ -3,8 +3,6 @@
 
 #include "stream/scan.h"
 
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
-
 typedef struct {
 	uint64_t part[8];
 } Word;
@@ -22,7 +20,7 @@ load(const char *bytes)
 static inline uint64_t
 gather(uint64_t part)
 {
-	return (le64toh(part) & EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
+	return (le64toh(part) & FX_EACH_BYTE(0x80)) * UINT64_C(0x0002040810204081) >> 56;
 }
 
 static inline uint64_t
@@ -31,10 +29,11 @@ equal(Word word, char byte)
 	uint64_t mask = 0;
 
 	for (int i = 0; i < 8; i++) {
-		uint64_t difference = word.part[i] ^ EACH_BYTE(byte);
+		uint64_t difference = word.part[i] ^ FX_EACH_BYTE(byte);
 
-		mask |= gather(~(((difference & EACH_BYTE(0x7F)) + EACH_BYTE(0x7F)) | difference))
-		        << 8 * i;
+		mask |=
+		    gather(~(((difference & FX_EACH_BYTE(0x7F)) + FX_EACH_BYTE(0x7F)) | difference))
+		    << 8 * i;
 	}
 	return mask;
 }
@@ -46,7 +45,8 @@ less(Word word, int8_t bound)
 
 	for (int i = 0; i < 8; i++) {
 		uint64_t negative = word.part[i];
-		uint64_t rest_less = ~((negative | EACH_BYTE(0x80)) - EACH_BYTE(bound & 0x7F));
+		uint64_t rest_less =
+		    ~((negative | FX_EACH_BYTE(0x80)) - FX_EACH_BYTE(bound & 0x7F));
 
 		mask |= gather(bound < 0 ? negative & rest_less : negative | rest_less) << 8 * i;
 	}

@@ -245,7 +245,6 @@ squeeze(char *to, Word word, uint64_t keep)
 static inline void
 list_bits(uint32_t *to, uint64_t mask, uint32_t base)
 {
-
 #pragma GCC unroll 8
 	for (int i = 0; i < 8; i++, mask &= mask - 1)
 		*to++ = base + first_bit(mask);

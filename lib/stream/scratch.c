@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "stream/stream.h"
@@ -59,4 +60,14 @@ fx_scratch_read(int fd, char *to, size_t len, off_t offset)
 			fail("read");
 	}
 	return total;
+}
+
+const char *
+fx_scratch_map(int fd, size_t len)
+{
+	const char *bytes = mmap(nullptr, len, PROT_READ, MAP_SHARED, fd, 0);
+
+	if (bytes == MAP_FAILED)
+		fail("map");
+	return bytes;
 }

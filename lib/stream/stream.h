@@ -124,6 +124,8 @@ fx_is_null_field(Text field)
 	return field.len == 2 && field.ptr[0] == '\\' && field.ptr[1] == 'N';
 }
 
+Text fx_nth_field(
+    Text record, size_t col);          /* of a record with its LF and no index; else the last */
 Text fx_unescape(Text field, Arena *); /* the field itself if it holds no escape */
 
 /*
@@ -180,6 +182,18 @@ fx_put_fields(Buffer *buf, Text fields)
 {
 	*fx_copy(fx_reserve(buf, fields.len + 1), fields.ptr, fields.len) = '\t';
 	buf->len += fields.len + 1;
+}
+
+/* The same, if their owner has no more use for them: long ones are released as they are copied. */
+static inline void
+fx_move_fields(Buffer *buf, Text fields)
+{
+	if (fields.len <= FX_BLOCK) {
+		fx_put_fields(buf, fields);
+	} else {
+		fx_append_moved(buf, fields);
+		fx_append_byte(buf, '\t');
+	}
 }
 
 static inline void

@@ -19,6 +19,7 @@ typedef struct {
 #define FX_NULL ((Text){ nullptr, 0 })
 #define FX_BOM FX_TEXT("\xEF\xBB\xBF")
 #define FX_COUNT(array) (sizeof(array) / sizeof *(array))
+#define FX_EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 #define FX_INLINE [[gnu::always_inline]] static inline
 #define FX_PRINTF(n) __attribute__((format(printf, n, (n) + 1)))
 

@@ -6,8 +6,6 @@
 
 #include "stream/text.h"
 
-#define FX_EACH_BYTE(byte) (0x0101010101010101U * (byte))
-
 static inline size_t
 fx_character_len(char lead)
 {
@@ -35,6 +33,23 @@ fx_word_at(Text text, size_t at)
 	memcpy(&word, text.ptr + at, 8);
 	memcpy(&mask, masks + 8 - fx_min(text.len - at, 8), 8);
 	return word & mask;
+}
+
+/* This one needs no slack. */
+static inline bool
+fx_is_ascii(Text text)
+{
+	uint64_t word = 0;
+
+	if (text.len < sizeof word) {
+		for (size_t at = 0; at < text.len; at++)
+			word |= (uint8_t)text.ptr[at];
+	} else {
+		for (size_t at = 0; at < text.len && !(word & FX_EACH_BYTE(0x80));
+		    at += sizeof word)
+			memcpy(&word, text.ptr + fx_min(at, text.len - sizeof word), sizeof word);
+	}
+	return !(word & FX_EACH_BYTE(0x80));
 }
 
 static inline size_t

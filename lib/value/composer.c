@@ -33,9 +33,7 @@ fx_map_composed(Composer *composer)
 
 	fx_compose_long(composer, (Text){ (char[FX_SLACK]){}, FX_SLACK });
 
-	const char *bytes = mmap(nullptr, composer->filed, PROT_READ, MAP_SHARED, composer->fd, 0);
-	if (bytes == MAP_FAILED)
-		fx_die_errno("cannot map a temporary file in TMPDIR");
+	const char *bytes = fx_scratch_map(composer->fd, composer->filed);
 	composer->mapped = fx_grow(
 	    composer->mapped, &composer->cap, composer->nmapped + 1, sizeof *composer->mapped);
 	composer->mapped[composer->nmapped++] = (Text){ bytes, composer->filed };

@@ -81,25 +81,12 @@ compare_fields(Key *key, Text a, Text b)
 	return order;
 }
 
-static Text
-field_of(Text record, size_t col)
-{
-	for (Text rest = fx_slice(record, 0, record.len - 1);; col--) {
-		const char *tab = memchr(rest.ptr, '\t', rest.len);
-		size_t len = tab ? (size_t)(tab - rest.ptr) : rest.len;
-
-		if (col == 0)
-			return fx_slice(rest, 0, len);
-		rest = fx_slice(rest, len + 1, rest.len);
-	}
-}
-
 int
 fx_compare_records(Keys *keys, Text a, Text b)
 {
 	int order = 0;
 
 	for (Key *key = keys->at; key < keys->at + keys->count && order == 0; key++)
-		order = compare_fields(key, field_of(a, key->col), field_of(b, key->col));
+		order = compare_fields(key, fx_nth_field(a, key->col), fx_nth_field(b, key->col));
 	return order;
 }

@@ -151,22 +151,6 @@ match_by_windows(const Regex *regex, Text subject, size_t *from)
 	return match_quickly(regex, subject, *from, 0);
 }
 
-static bool
-is_ascii(Text text)
-{
-	uint64_t word = 0;
-
-	if (text.len < sizeof word) {
-		for (size_t at = 0; at < text.len; at++)
-			word |= (uint8_t)text.ptr[at];
-	} else {
-		for (size_t at = 0; at < text.len && !(word & FX_EACH_BYTE(0x80));
-		    at += sizeof word)
-			memcpy(&word, text.ptr + fx_min(at, text.len - sizeof word), sizeof word);
-	}
-	return !(word & FX_EACH_BYTE(0x80));
-}
-
 static Match
 match_pattern(const Regex *regex, Text subject, size_t from)
 {
@@ -176,7 +160,7 @@ match_pattern(const Regex *regex, Text subject, size_t from)
 		prepare_matcher(regex->ncaptures + 1);
 	matcher->began = 0;
 	matcher->code =
-	    regex->ascii && from == 0 && is_ascii(subject) ? regex->ascii : regex->quick;
+	    regex->ascii && from == 0 && fx_is_ascii(subject) ? regex->ascii : regex->quick;
 	if (subject.len - from <= QUICK_BYTES)
 		result = match_quickly(regex, subject, from, 0);
 	else if (regex->windowed)

@@ -186,17 +186,6 @@ plan_pieces(Checked *in, size_t ncols)
 	return next;
 }
 
-static inline void
-move_fields(Buffer *buf, Text fields)
-{
-	if (fields.len <= FX_BLOCK) {
-		fx_put_fields(buf, fields);
-		return;
-	}
-	fx_append_moved(buf, fields);
-	fx_append_byte(buf, '\t');
-}
-
 static void
 rewrite(Checked *in, Batch *batch)
 {
@@ -206,7 +195,7 @@ rewrite(Checked *in, Batch *batch)
 	for (size_t row = 0; row < batch->nrows; row++) {
 		for (const Piece *piece = in->pieces; piece < end; piece++) {
 			if (!piece->rewritten)
-				move_fields(
+				fx_move_fields(
 				    &in->text, fx_fields(batch, row, piece->from, piece->to));
 			else if (batch->escaped)
 				fx_put_value(&in->text, piece->rewritten->values[row]);

@@ -231,19 +231,6 @@ put_slot(Fixed *self, const Batch *batch, size_t row, size_t nth, bool ascii)
 	put_spaces(buf, spare - before);
 }
 
-/* FX_SLACK must follow the text. What lies there may make the answer false. */
-static bool
-is_ascii(Text text)
-{
-	uint64_t bits = 0, word;
-
-	for (size_t at = 0; at < text.len; at += sizeof word) {
-		memcpy(&word, text.ptr + at, sizeof word);
-		bits |= word;
-	}
-	return !(bits & FX_EACH_BYTE(0x80));
-}
-
 static void
 put_fixed(Encoder *encoder, const Batch *batch)
 {
@@ -251,7 +238,7 @@ put_fixed(Encoder *encoder, const Batch *batch)
 
 	fx_unescape_long_record(&self->record, batch);
 	for (size_t row = 0; row < batch->nrows; row++) {
-		bool ascii = is_ascii(fx_rows(batch, row, row + 1));
+		bool ascii = fx_is_ascii(fx_rows(batch, row, row + 1));
 
 		for (size_t nth = 0; nth < self->plan->nslots; nth++)
 			put_slot(self, batch, row, nth, ascii);

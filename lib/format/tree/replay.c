@@ -81,8 +81,7 @@ start_spreads(Replayer *replayer, Schedule *schedule)
 static void
 move_field(Buffer *buf, Text field)
 {
-	fx_append_moved(buf, field);
-	fx_append_byte(buf, '\t');
+	fx_move_fields(buf, field);
 	fx_release_pages(field);
 }
 

@@ -8,7 +8,7 @@
 #include "stream/internal.h"
 #include "stream/stream.h"
 
-enum { PIPE_BYTES = 1 << 20, LONGEST_NAP_MS = 100 };
+enum { PIPE_BYTES = 1 << 20, FIRST_NAP_NS = 20'000, LONGEST_NAP_NS = 50'000'000 };
 
 /* Bytes of a file that have yet to go into the pipe, before those in the buffer. */
 typedef struct {
@@ -140,11 +140,12 @@ fx_outlive_reader(void)
 }
 
 static bool
-reader_goes_within(int wait_ms)
+reader_goes_within(long nanoseconds)
 {
 	struct pollfd out = { STDOUT_FILENO, 0, 0 };
 
-	return reader_gone || (poll(&out, 1, wait_ms) > 0 && out.revents & (POLLERR | POLLHUP));
+	return reader_gone || (ppoll(&out, 1, &(struct timespec){ 0, nanoseconds }, nullptr) > 0 &&
+	                          out.revents & (POLLERR | POLLHUP));
 }
 
 bool
@@ -184,9 +185,9 @@ void
 fx_await_loans(void)
 {
 	write_stdout(nullptr, FX_NULL);
-	for (int unread, nap = 1;
+	for (int unread, nap = FIRST_NAP_NS;
 	    ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0 && !reader_goes_within(nap);)
-		nap += nap < LONGEST_NAP_MS;
+		nap += nap < LONGEST_NAP_NS ? nap / 2 : 0;
 }
 
 void

@@ -2,26 +2,17 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "stream/internal.h"
 #include "stream/stream.h"
 
-enum { PIPE_BYTES = 1 << 20, FIRST_NAP_NS = 20'000, LONGEST_NAP_NS = 50'000'000 };
+enum { PIPE_BYTES = 1 << 20 };
 
-/* Bytes of a file that have yet to go into the pipe, before those in the buffer. */
-typedef struct {
-	const Source *file;
-	off_t at, end;
-} Loan;
-
-static Loan loan;
 static bool styled, outlive_reader, reader_gone, broken;
 
-/* After a write that failed. It waits for room, if that was the trouble. */
-static bool
-can_retry(int fd)
+bool
+fx_can_retry(int fd)
 {
 	if (errno != EAGAIN)
 		return errno == EINTR;
@@ -37,7 +28,7 @@ fx_write_all(int fd, Text text)
 
 		if (put >= 0)
 			text = fx_slice(text, (size_t)put, text.len);
-		else if (!can_retry(fd))
+		else if (!fx_can_retry(fd))
 			return false;
 	}
 	return true;
@@ -65,24 +56,6 @@ write_to_terminal(Text text)
 	return written;
 }
 
-/* False, with errno, if some is left. */
-static bool
-pay_loan(bool wait)
-{
-	while (fx_owes_loan()) {
-		ssize_t put = splice(loan.file->fd, &loan.at, STDOUT_FILENO, nullptr,
-		    (size_t)(loan.end - loan.at), wait ? 0 : SPLICE_F_NONBLOCK);
-
-		if (put == 0) {
-			broken = true;
-			fx_die("%s: the file changed while it was being read", loan.file->name);
-		}
-		if (put < 0 && !(wait && can_retry(STDOUT_FILENO)))
-			return false;
-	}
-	return true;
-}
-
 static bool
 try_stdout(Text text)
 {
@@ -93,7 +66,7 @@ try_stdout(Text text)
 		terminal = isatty(STDOUT_FILENO);
 		fcntl(STDOUT_FILENO, F_SETPIPE_SZ, PIPE_BYTES); /* only faster, so it may fail */
 	}
-	if (!pay_loan(true))
+	if (!fx_pay_loan(true))
 		return false;
 	if (terminal && !styled)
 		return write_to_terminal(text);
@@ -110,7 +83,6 @@ write_stdout(Sink *, Text text)
 	if (reader_gone || try_stdout(text))
 		return;
 	broken = true;
-	loan = (Loan){};
 	if (errno != EPIPE)
 		fx_die_errno("standard output");
 	if (!outlive_reader)
@@ -139,55 +111,12 @@ fx_outlive_reader(void)
 	outlive_reader = true;
 }
 
-static bool
-reader_goes_within(long nanoseconds)
-{
-	struct pollfd out = { STDOUT_FILENO, 0, 0 };
-
-	return reader_gone || (ppoll(&out, 1, &(struct timespec){ 0, nanoseconds }, nullptr) > 0 &&
-	                          out.revents & (POLLERR | POLLHUP));
-}
-
 bool
 fx_reader_gone(void)
 {
-	return reader_goes_within(0);
-}
+	struct pollfd out = { STDOUT_FILENO, 0, 0 };
 
-bool
-fx_lend(const Source *file, uint64_t offset, size_t len)
-{
-	off_t at = (off_t)offset;
-
-	fx_flush(fx_stdout());
-	write_stdout(nullptr, FX_NULL);
-	if (splice(file->fd, &at, STDOUT_FILENO, nullptr, len, 0) <= 0)
-		return false;
-	loan = (Loan){ file, at, (off_t)(offset + len) };
-	return true;
-}
-
-bool
-fx_owes_loan(void)
-{
-	return loan.at < loan.end;
-}
-
-void
-fx_hurry_stdout(void)
-{
-	if (pay_loan(false))
-		fx_flush(fx_stdout());
-}
-
-/* No event tells that a pipe is empty. */
-void
-fx_await_loans(void)
-{
-	write_stdout(nullptr, FX_NULL);
-	for (int unread, nap = FIRST_NAP_NS;
-	    ioctl(STDOUT_FILENO, FIONREAD, &unread) == 0 && unread > 0 && !reader_goes_within(nap);)
-		nap += nap < LONGEST_NAP_NS ? nap / 2 : 0;
+	return reader_gone || (poll(&out, 1, 0) > 0 && out.revents & (POLLERR | POLLHUP));
 }
 
 void

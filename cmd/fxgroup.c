@@ -99,7 +99,8 @@ choose_groups(Plan *plan, Header in, Settings settings)
 	plan->aggregates.first_input = columns->count;
 }
 
-/* Outside an aggregate only a group's own columns have a value. The rest get inputs of no record.
+/*
+ * Outside an aggregate only a group's own columns have a value. The rest get inputs of no record.
  */
 static void
 compile(Plan *plan, Header in, Settings settings)

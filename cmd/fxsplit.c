@@ -230,7 +230,8 @@ split_into_columns(Split *split, Batch *batch, size_t row, Writer *out)
 	write_with_pieces(split, batch, row, subject.plain, out);
 }
 
-/* Quicker, for short rows with no escapes and a separator of one byte: one search serves them all.
+/*
+ * Quicker, for short rows with no escapes and a separator of one byte: one search serves them all.
  */
 static void
 split_plain_rows(Split *split, Batch *batch, Writer *out)

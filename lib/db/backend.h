@@ -110,8 +110,7 @@ struct Db {
 	const DbDialect *dialect;
 	Arena arena;
 	Buffer error;
-	bool refused; /* the error is the fault of a record, and not of the statement or the server
-	               */
+	bool refused; /* the error is a record's fault, not the statement's or the server's */
 };
 
 Db *fx_sqlite_open(const char *path, DbAccess);

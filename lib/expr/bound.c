@@ -108,7 +108,8 @@ short_units(Decimal number, int scale, Rounding rounding)
 	return (int64_t)rounded.units;
 }
 
-/* Of the least number that has one and is not below this; if there is none, a word past them all.
+/*
+ * Of the least number that has one and is not below this; if there is none, a word past them all.
  */
 static uint64_t
 spelling_of(int64_t units, int scale)

@@ -32,7 +32,8 @@ struct Scope {
 	const Kind *kinds;    /* of each column; NULL makes them all FX_CELL */
 	const size_t *inputs; /* of each column; NULL numbers them in order */
 
-	/* To allow aggregates. It fills in the call, or returns a message that says what is wrong.
+	/*
+	 * To allow aggregates. It fills in the call, or returns a message that says what is wrong.
 	 */
 	const char *(*aggregate)(void *context, AggregateCall *);
 	void *context;

@@ -216,8 +216,10 @@ Node *fx_arithmetic(Compiler *, Node); /* mode: the operator, which may be a lon
 typedef struct {
 	const char *name;
 	const char *usage; /* its parameters, as a message shows them */
-	/* A letter for each: text, number, date, condition or any. Capitals are optional; +
-	 * repeats. */
+	/*
+	 * A letter for each: text, number, date, condition or any. Capitals are optional; +
+	 * repeats.
+	 */
 	const char *parameters;
 	Kind kind;
 	Step *step;

@@ -213,7 +213,8 @@ name_member(Unpacker *unpacker)
 	return name.ptr + start;
 }
 
-/* libarchive drops a member whose place is given as another's, so the zip's own count is checked.
+/*
+ * libarchive drops a member whose place is given as another's, so the zip's own count is checked.
  */
 static bool
 has_seen_every_entry(Unpacker *unpacker)

@@ -1,4 +1,5 @@
-/* Writing zstd, by libzstd itself: libarchive's frames have no checksum, so damage would not show.
+/*
+ * Writing zstd, by libzstd itself: libarchive's frames have no checksum, so damage would not show.
  */
 #ifndef FX_ZSTD_H
 #define FX_ZSTD_H

@@ -1,6 +1,6 @@
 /*
- * Writing straight from a frame. What a long field needs no conversion for is not copied, and from
- * a file to a pipe it does not pass through this process a second time.
+ * Writing straight from a frame. The parts of a long field that need no conversion are not copied;
+ * from a file to a pipe, they go as a loan of the file's own pages.
  */
 #ifndef FX_DIRECT_H
 #define FX_DIRECT_H

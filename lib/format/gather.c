@@ -33,7 +33,8 @@ struct Gather {
 	Buffer extended;
 	Index index;
 
-	/* With --union the columns are known only at the end, so records wait, their facts first.
+	/*
+	 * With --union the columns are known only at the end, so records wait, their facts first.
 	 */
 	Sink parking;
 	Writer parked;

@@ -1,4 +1,5 @@
-/* Raw records: the framer, less what --skip, --footer, --until, --begins and --matches leave out.
+/*
+ * Raw records: the framer, less what --skip, --footer, --until, --begins and --matches leave out.
  */
 #ifndef FX_RAW_H
 #define FX_RAW_H

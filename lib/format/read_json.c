@@ -38,7 +38,8 @@ feed_document(Parser *parser, Text piece, bool last)
 	if (flaw < piece.len)
 		refuse(json, flaw, fx_json_flaw_reason(piece, flaw));
 	json->start = piece.len;
-	/* The line end finishes a number, and shows up a string that yajl would leave unfinished.
+	/*
+	 * The line end finishes a number, and shows up a string that yajl would leave unfinished.
 	 */
 	if (last && (!fx_parse_json(json, FX_TEXT("\n")) ||
 	                yajl_complete_parse(json->yajl) != yajl_status_ok))

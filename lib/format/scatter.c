@@ -153,7 +153,8 @@ find_targets(Scatter *scatter, const Batch *batch)
 	}
 }
 
-/* Each target has a share of the memory. If there are too many for that, all are emptied at times.
+/*
+ * Each target has a share of the memory. If there are too many for that, all are emptied at times.
  */
 static void
 deal_rows(Scatter *scatter, const Batch *batch)

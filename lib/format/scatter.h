@@ -1,4 +1,5 @@
-/* Sends a stream's records, in some format, to standard output or to the files of a path template.
+/*
+ * Sends a stream's records, in some format, to standard output or to the files of a path template.
  */
 #ifndef FX_SCATTER_H
 #define FX_SCATTER_H

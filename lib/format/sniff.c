@@ -122,7 +122,8 @@ try_separator(Trial *trial, Sample sample, Text separator, const ReadOptions *op
 	Dialect dialect = { separator, options->quote, options->escape, .loose = options->trim };
 	const char *first = memchr(sample.text.ptr, *separator.ptr, sample.text.len);
 
-	/* Titles may hold separators, so one that is followed by another does not rule padding out.
+	/*
+	 * Titles may hold separators, so one that is followed by another does not rule padding out.
 	 */
 	dialect.padded = first && separator.len == 1 && *separator.ptr != ' ' && !dialect.loose &&
 	                 (first[1] == ' ' || first[1] == *separator.ptr);
@@ -263,7 +264,8 @@ settle_on_sample(Trial *best, Framer *framer, const ReadOptions *options)
 		if (!best->wants_more || sample.whole)
 			return;
 		if (sample.last_word) {
-			/* Only a record tells a header from titles, so one is awaited however long.
+			/*
+			 * Only a record tells a header from titles, so one is awaited however long.
 			 */
 			if (through > 0 || best->nrows < 2 || best->agreeing > 0)
 				return;

@@ -65,8 +65,10 @@ must_quote(const Delimited *csv, Text field, bool wary)
 	while (field.len > 0) {
 		Text value = next_value(&field);
 
-		/* A spreadsheet set to another separator would find a cell in the middle of this
-		 * one. */
+		/*
+		 * A spreadsheet set to another separator would find a cell in the middle of this
+		 * one.
+		 */
 		if (fx_needs_quotes(value, *csv->separator.ptr) ||
 		    (wary && fx_scanner()->holds(value, other_separators)) ||
 		    (csv->guard_formulas && fx_scanner()->holds(value, spreadsheet_separators)))

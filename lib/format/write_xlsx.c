@@ -72,7 +72,8 @@ put_snippet(char *to, const Snippet *snippet)
 	return to + snippet->len;
 }
 
-/* Up to the end of its attributes, with room after that for `len` bytes and the rest of its tags.
+/*
+ * Up to the end of its attributes, with room after that for `len` bytes and the rest of its tags.
  */
 static char *
 start_cell(Xlsx *xlsx, size_t col, size_t style, size_t len)

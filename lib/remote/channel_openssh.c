@@ -27,7 +27,8 @@ static const char *const fixed_options[] = { "StrictHostKeyChecking=yes", "Updat
 	"ForwardAgent=no", "ForwardX11=no", "PermitLocalCommand=no", "RemoteCommand=none",
 	"ControlMaster=no", "ConnectionAttempts=1", "NumberOfPasswordPrompts=1" };
 
-/* ssh runs this with its prompt. Only the host that was named gets the password, and no jump host.
+/*
+ * ssh runs this with its prompt. Only the host that was named gets the password, and no jump host.
  */
 static const char askpass_script[] =
     "#!/bin/sh\n"

@@ -46,8 +46,8 @@ Words fx_ssh_command(const Host *);
 pid_t fx_spawn(const Words *command, char *const *environment, int in, int out, int err);
 int fx_memory_file(void);
 char *fx_read_memory_file(int fd);
-int fx_run_program(
-    Words *command, Words *lines, char **complaint); /* the exit status; frees command */
+/* The exit status; frees command. */
+int fx_run_program(Words *command, Words *lines, char **complaint);
 
 /* Keys, as the blobs of RFC 4253. */
 Text fx_key_type(Text blob);

@@ -21,7 +21,8 @@ typedef struct {
 Intake fx_intake(const char *path); /* which must last */
 void fx_end_intake(Intake *);       /* unlocks it */
 
-/* Locks it, and waits until it has settled. If FX_UNCLAIMED, it has said why. Listed may be NULL.
+/*
+ * Locks it, and waits until it has settled. If FX_UNCLAIMED, it has said why. Listed may be NULL.
  */
 ClaimResult fx_take_in(Intake *, double settle, const Listed *);
 

@@ -1,4 +1,5 @@
-/* Just enough of the formats of key files to tell what a key is. The secrets are libssh2's to read.
+/*
+ * Just enough of the formats of key files to tell what a key is. The secrets are libssh2's to read.
  */
 #include <stdio.h>
 #include <stdlib.h>

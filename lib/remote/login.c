@@ -106,7 +106,8 @@ static LIBSSH2_USERAUTH_PUBLICKEY_SIGN_FUNC(decline_to_sign)
 	return -1;
 }
 
-/* A signature is called for only once the server has said yes, so no passphrase is asked in vain.
+/*
+ * A signature is called for only once the server has said yes, so no passphrase is asked in vain.
  */
 static bool
 server_would_take(Login *login, const Buffer *blob)
@@ -128,7 +129,8 @@ offer_key_file(Login *login, const char *path, const char *passphrase)
 	               login->user_len, nullptr, path, passphrase)) != LIBSSH2_ERROR_FILE;
 }
 
-/* A passphrase that does not work may be right for a cipher that libssh2 lacks: OpenSSH will tell.
+/*
+ * A passphrase that does not work may be right for a cipher that libssh2 lacks: OpenSSH will tell.
  */
 static void
 try_locked_key(Login *login, const char *path)

@@ -87,7 +87,8 @@ open_channel(Host *host)
 	fx_read_known_keys(host);
 	if (!host->needs_openssh)
 		channel = fx_libssh2_channel(host);
-	/* Only now, so that it runs before the handler by which libssh2's cryptography shuts down.
+	/*
+	 * Only now, so that it runs before the handler by which libssh2's cryptography shuts down.
 	 */
 	if (!will_hang_up)
 		will_hang_up = atexit(hang_up) == 0;

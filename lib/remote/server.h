@@ -37,8 +37,8 @@ char *fx_remote_parent(const char *path);
 char *fx_remote_real_path(Sftp *, const char *path); /* as it is, if the server will not say */
 RemoteResult fx_remote_check_outside(Place file, Place folder); /* as fx_check_outside does */
 RemoteResult fx_remote_make_folders(Place);
-size_t fx_count_on_one_server(
-    const RemoteFile *, size_t count); /* the first, and those straight after it */
+/* The first, and those straight after it. */
+size_t fx_count_on_one_server(const RemoteFile *, size_t count);
 
 /* Whether a file is as it was, as far as the server tells. */
 bool fx_remote_unchanged(const RemoteFile *, Attributes now);

@@ -6,7 +6,8 @@
 
 #include "stream/memory.h"
 
-/* Taking more than is left gives zeros and empty texts, and sets `overrun`: check once, at the end.
+/*
+ * Taking more than is left gives zeros and empty texts, and sets `overrun`: check once, at the end.
  */
 typedef struct {
 	Text rest;

@@ -130,7 +130,8 @@ excuse_spaces(Framer *framer, size_t len)
 	}
 }
 
-/* The marks keep their places from one frame to the next, and with them what is known to be calm.
+/*
+ * The marks keep their places from one frame to the next, and with them what is known to be calm.
  */
 static void
 reserve_marks(Framer *framer, size_t len)

@@ -7,8 +7,8 @@
 bool fx_on_main_thread(void);
 bool fx_written_by_fx(int fd);   /* a pipe to which a command has written a stream's header */
 void fx_flush_whole_lines(void); /* what standard output holds, as far as it can be written */
-bool fx_can_retry(
-    int fd); /* after a write that failed; it waits for room, if that was the trouble */
+/* After a write that failed; it waits for room, if that was the trouble. */
+bool fx_can_retry(int fd);
 bool fx_owes_loan(void);
 bool fx_pay_loan(bool wait); /* false, with errno, if some is left */
 void fx_note_reading(void);

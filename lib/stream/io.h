@@ -94,7 +94,6 @@ bool fx_write_all(int fd, Text); /* false, with errno, on failure */
 int fx_scratch_file(void);
 void fx_scratch_write(int fd, Text);
 size_t fx_scratch_read(int fd, char *to, size_t len, off_t offset); /* short only at the end */
-
-const char *fx_scratch_map(int fd, size_t len); /* to read; end with munmap */
+const char *fx_scratch_map(int fd, size_t len);                     /* to read; end with munmap */
 
 #endif

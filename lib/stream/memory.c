@@ -30,7 +30,8 @@ fx_alloc(size_t count, size_t size)
 	return checked(calloc(fx_max(count, 1), size));
 }
 
-/* Else, once a large block is freed, glibc grows the next in its heap and keeps what it outgrows.
+/*
+ * Else, once a large block is freed, glibc grows the next in its heap and keeps what it outgrows.
  */
 static void
 map_large_blocks(void)

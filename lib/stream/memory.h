@@ -76,7 +76,8 @@ fx_copy_32(char *to, const char *from)
 	memcpy(to + 16, &high, 16);
 }
 
-/* A copy for short runs, which overshoots: both sides need FX_SLACK. Returns the end of the copy.
+/*
+ * A copy for short runs, which overshoots: both sides need FX_SLACK. Returns the end of the copy.
  */
 static inline char *
 fx_copy(char *to, const char *from, size_t len)

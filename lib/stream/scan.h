@@ -98,8 +98,10 @@ typedef struct {
 	void (*escape)(Buffer *, Text value);
 	/* The opposite, and returns the end. It overshoots by less than FX_WORD. */
 	char *(*unescape)(char *to, Text field);
-	/* The offset of the first escape that a stream does not have, or bare CR or NUL; or
-	 * text.len. */
+	/*
+	 * The offset of the first escape that a stream does not have, or bare CR or NUL; or
+	 * text.len.
+	 */
 	size_t (*valid_escapes)(Text lines);
 	/* A copy with each quote doubled; returns the end. It overshoots by less than FX_SLACK. */
 	char *(*double_quotes)(char *to, Text value);
@@ -110,16 +112,19 @@ typedef struct {
 	size_t (*cells)(Buffer *, Text fields, bool escaped, Punctuation);
 	/* The offset of each set bit, plus `base`; returns their number. */
 	size_t (*offsets)(const uint64_t *masks, size_t nwords, uint32_t base, uint32_t *found);
-	const struct Cutting *cutting; /* see cut.h */
-	                               /* The text starts with a record, and FX_SLACK follows it. */
+	/* See cut.h. */
+	const struct Cutting *cutting;
+	/* The text starts with a record, and FX_SLACK follows it. */
 	void (*mark)(Text, const Dialect *, Marks *);
 	/* For each record and the end: how many physical lines come before it. */
 	void (*count_lines)(const char *bytes, const uint32_t *starts, size_t nrecords,
 	    bool cr_is_text, uint32_t *lines);
 	/* Whether each of the records between two offsets has the comb's width. */
 	bool (*fits)(const Marks *, size_t from, size_t to, const Comb *);
-	/* Appends stream text. With a comb, which the records must fit, only the columns that it
-	 * takes. */
+	/*
+	 * Appends stream text. With a comb, which the records must fit, only the columns that it
+	 * takes.
+	 */
 	void (*convert)(
 	    Buffer *, const char *bytes, const Marks *, size_t from, size_t to, const Comb *);
 } Scanner;

@@ -11,7 +11,8 @@ typedef struct {
 	uint64_t coded, zeros;
 } Unescaping;
 
-/* Puts each escape's byte in place of its code, and takes the rest of it, or a NULL, out of `keep`.
+/*
+ * Puts each escape's byte in place of its code, and takes the rest of it, or a NULL, out of `keep`.
  */
 FX_INLINE Word
 unescape_word(Word word, uint64_t *keep, Unescaping *state)
@@ -49,7 +50,6 @@ scan_double_quotes(char *to, Text value)
 
 	for (size_t at = 0; at < value.len; at += FX_WORD) {
 		Word word = load_from(value, at, &keep);
-
 		uint64_t quotes = equal(word, '"');
 
 		if (quotes) {
@@ -132,7 +132,8 @@ end_at_bound(Cells *cells, size_t len)
 	return i * FX_WORD + count_bits(wanted);
 }
 
-/* From the back, each closer passes to the bound before it. Returns 1 if the first field has one.
+/*
+ * From the back, each closer passes to the bound before it. Returns 1 if the first field has one.
  */
 static inline uint64_t
 find_openers(Cells *cells)
@@ -158,8 +159,10 @@ put_cells(char *to, const Cells *cells, uint64_t opener, bool crlf)
 		uint64_t before = cells->before_openers[i], openers,
 		         crs = crlf ? cells->ends[i] : 0;
 
-		/* A byte takes one prefix, so an opener moves on past the quotes that start its
-		 * field. */
+		/*
+		 * A byte takes one prefix, so an opener moves on past the quotes that start its
+		 * field.
+		 */
 		opener = ckd_add(&openers, quotes, before << 1 | opener) | before >> 63;
 		openers &= ~quotes;
 

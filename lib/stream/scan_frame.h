@@ -174,7 +174,8 @@ unquote(Stretch *stretch, size_t i, Lanes stray)
 	stretch->quote[i + lane] ^= stray[lane] & -stray[lane];
 }
 
-/* Marks the words from `first` on. `open` is all bits if a quote is; it returns that for their end.
+/*
+ * Marks the words from `first` on. `open` is all bits if a quote is; it returns that for their end.
  */
 FX_INLINE uint64_t
 resolve(Stretch *stretch, size_t nwords, uint64_t open, Marks *result, size_t first, bool ordinary)
@@ -257,7 +258,8 @@ gather_guessing(
 	return !any_lane(found);
 }
 
-/* What the text has held so far. With the first, no quote is open; with either, no tail is marked.
+/*
+ * What the text has held so far. With the first, no quote is open; with either, no tail is marked.
  */
 typedef enum { NO_QUOTE_OR_CR, NO_CR, ANYTHING } Guess;
 

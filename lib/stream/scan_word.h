@@ -137,8 +137,10 @@ bytes_at(const char *at)
 
 enum { PART_BYTES = 4 * sizeof(Bytes) };
 
-/* Whether a part holds `a`, `b`, a backslash, a low control character or, if asked, more than
- * ASCII. */
+/*
+ * Whether a part holds `a`, `b`, a backslash, a low control character or, if asked, more than
+ * ASCII.
+ */
 FX_INLINE bool
 stirs(const char *part, char a, char b, bool wide_too)
 {

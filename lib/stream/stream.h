@@ -124,8 +124,8 @@ fx_is_null_field(Text field)
 	return field.len == 2 && field.ptr[0] == '\\' && field.ptr[1] == 'N';
 }
 
-Text fx_nth_field(
-    Text record, size_t col);          /* of a record with its LF and no index; else the last */
+/* From a record with its LF and no index. If it has too few fields, the last. */
+Text fx_nth_field(Text record, size_t col);
 Text fx_unescape(Text field, Arena *); /* the field itself if it holds no escape */
 
 /*

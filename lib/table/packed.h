@@ -76,7 +76,8 @@ typedef struct {
 /* Sorts refs, whose leads are those of whole keys, on every core. `spare` is as large. */
 void fx_sort_refs(Ref *refs, Ref *spare, size_t count, const char *items);
 
-/* Merges runs: stretches of a Spill's blocks whose items are in order. Run i ends at bounds[i + 1].
+/*
+ * Merges runs: stretches of a Spill's blocks whose items are in order. Run i ends at bounds[i + 1].
  */
 typedef struct Merge Merge;
 

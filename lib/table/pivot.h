@@ -1,4 +1,5 @@
-/* Spreads cells over a column for each heading. Records and columns come in the order first seen.
+/*
+ * Spreads cells over a column for each heading. Records and columns come in the order first seen.
  */
 #ifndef FX_PIVOT_H
 #define FX_PIVOT_H

@@ -54,7 +54,8 @@ fx_write_day(char *to, Civil c)
 	return fx_write_triple(to, (unsigned)c.year % 100, (unsigned)c.month, (unsigned)c.day, '-');
 }
 
-/* A short cut for a year, month and day in digits at full width. False leaves it to fx_parse_date.
+/*
+ * A short cut for a year, month and day in digits at full width. False leaves it to fx_parse_date.
  */
 bool fx_read_plain_day(const DateFormat *, Text, Civil *);
 

@@ -93,8 +93,8 @@ DateFormat *fx_date_format(Text format, DateUse, const char **reason);
 void fx_free_date_format(DateFormat *);
 unsigned fx_date_parts(const DateFormat *); /* of the dates that it reads */
 
-const char *fx_parse_date(
-    const DateFormat *, Text, Date *);                    /* the reason lasts as the format does */
+/* The reason lasts as the format does. */
+const char *fx_parse_date(const DateFormat *, Text, Date *);
 size_t fx_date_room(const DateFormat *);                  /* bytes that fx_format_date may write */
 char *fx_format_date(char *to, const DateFormat *, Date); /* returns the end */
 

@@ -82,8 +82,10 @@ after_day(Text value)
 	return iso ? text : FX_NULL;
 }
 
-/* The Z or offset that ends a time, perhaps empty; NULL if this is not just a time after T or
- * space. */
+/*
+ * The Z or offset that ends a time, perhaps empty; NULL if this is not just a time after T or
+ * space.
+ */
 static Text
 zone_of(Text time)
 {

@@ -106,7 +106,8 @@ needed_byte(const Regex *regex)
 	return byte < 0x80 ? (char)byte : '\0';
 }
 
-/* Under PCRE2_UCP, \w, \s and \b look up each character's properties. POSIX classes would differ.
+/*
+ * Under PCRE2_UCP, \w, \s and \b look up each character's properties. POSIX classes would differ.
  */
 static pcre2_code *
 compile_for_ascii(Text source, uint32_t options)

@@ -14,7 +14,8 @@ enum {
 	FX_BYTES = 2,    /* subjects are any bytes; without this they must be valid UTF-8 */
 };
 
-/* NULL if the pattern is bad. Then *reason, which quotes it, is a message for the caller to free.
+/*
+ * NULL if the pattern is bad. Then *reason, which quotes it, is a message for the caller to free.
  */
 Regex *fx_regex(Text pattern, unsigned flags, char **reason);
 Regex *fx_regex_option(const char *option, const char *pattern, unsigned flags); /* or exits 2 */

@@ -103,7 +103,8 @@ fuzz_run(void (*body)(Text), const uint8_t *data, size_t size)
 	free(input);
 	fuzz_reclaim_memory();
 
-	/* Compiled regular expressions are mapped, and pile up. scripts/fuzz starts a new process.
+	/*
+	 * Compiled regular expressions are mapped, and pile up. scripts/fuzz starts a new process.
 	 */
 	if (getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss > MOST_KIB)
 		raise(SIGUSR1);

@@ -1,4 +1,5 @@
-/* The stream's reader. The first byte chooses the size of a read, and whether to set rejects aside.
+/*
+ * The stream's reader. The first byte chooses the size of a read, and whether to set rejects aside.
  */
 #include "harness.h"
 

@@ -1,4 +1,5 @@
-/* A workbook. The input is a byte of options, then lines of XML: a sheet, its strings, its styles.
+/*
+ * A workbook. The input is a byte of options, then lines of XML: a sheet, its strings, its styles.
  */
 #include <fcntl.h>
 

@@ -1,4 +1,5 @@
-/* Each instruction set's cutting, of any ranges and lines, against slow code that is plainly right.
+/*
+ * Each instruction set's cutting, of any ranges and lines, against slow code that is plainly right.
  */
 #include "stream/cut.h"
 #include "scanning.h"

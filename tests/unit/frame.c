@@ -150,8 +150,10 @@ frames_damaged_text_alike_however_it_arrives(void **)
 	free(pieces.ptr);
 }
 
-/* Whole stretches are marked on a guess, which fails here at or near their edges. Short ones are
- * not. */
+/*
+ * Whole stretches are marked on a guess, which fails here at or near their edges. Short ones are
+ * not.
+ */
 static void
 frames_alike_where_plain_text_turns_awkward(void **)
 {

@@ -35,7 +35,8 @@ typedef enum { FX_PLAIN_ROW, FX_EMPTY_ROW, FX_SURPLUS, FX_GLUED_BY_BOM, FX_GLUED
 /* Moves *row on to one that is odd, or to nrows. The batch starts at chosen record `first`. */
 Oddity fx_next_odd_row(const Heading *, const Raw *, size_t first, const Batch *, size_t *row);
 
-/* The first chosen record whose quotes look like damage, or FX_NONE. `why` reads on from a place.
+/*
+ * The first chosen record whose quotes look like damage, or FX_NONE. `why` reads on from a place.
  */
 size_t fx_find_odd_quotes(const Heading *, const Raw *, const char **why);
 

@@ -326,9 +326,10 @@ pass_frame(Delimited *in)
 		    fx_batch_of(&in->index, fx_contents(&in->text), screen->ncols, nullptr);
 		fx_write_selected(out, &screen->rest, &taken);
 	}
+	/* The next command has all of such a record but its end, and can do nothing without that.
+	 */
 	if (lengthy)
-		fx_hurry_stdout(); /* the next command has all but the end, and can do nothing
-		                      without it */
+		fx_hurry_stdout();
 	fx_count_accepted(raw->nchosen);
 	return in->had_record = true;
 }

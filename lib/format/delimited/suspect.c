@@ -110,7 +110,8 @@ looks_merged(Text record, char separator, size_t width)
 	return true;
 }
 
-/* Whether quotes that are text stand as in 1"Oak, Ann", which has lost the separator before them.
+/*
+ * Whether quotes that are text stand as in 1"Oak, Ann", which has lost the separator before them.
  */
 static bool
 looks_split(const Framer *framer, size_t record)

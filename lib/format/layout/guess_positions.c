@@ -1,4 +1,5 @@
-/* Fields show as columns that are blank on every line, or in which one kind of text meets another.
+/*
+ * Fields show as columns that are blank on every line, or in which one kind of text meets another.
  */
 #include <stdlib.h>
 

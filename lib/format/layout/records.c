@@ -23,8 +23,8 @@ find_record(Records *records, Text text, Text *record)
 	bool ended = records->window.ended;
 
 	if (len == 0)
-		len = fx_min(
-		    text.len, FX_LONGEST_CHARACTER); /* one character is wider than a record */
+		/* One character is wider than a record. */
+		len = fx_min(text.len, FX_LONGEST_CHARACTER);
 
 	Text after = fx_slice(text, len, text.len);
 	size_t end = line_end(after), reach = len;

@@ -9,7 +9,8 @@
 
 enum { FX_SIEVE_BYTES = 24 }; /* a multiple of 4 */
 
-/* A bit for each pattern. The first is for none: a byte past ASCII bars it, and voids the verdict.
+/*
+ * A bit for each pattern. The first is for none: a byte past ASCII bars it, and voids the verdict.
  */
 typedef uint32_t Patterns;
 

@@ -1,4 +1,5 @@
-/* The words of one line of a layout. Each function that takes one passes over the blanks after it.
+/*
+ * The words of one line of a layout. Each function that takes one passes over the blanks after it.
  */
 #ifndef FX_LAYOUT_WORDS_H
 #define FX_LAYOUT_WORDS_H

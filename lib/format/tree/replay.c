@@ -167,7 +167,8 @@ next_row(Replayer *replayer)
 	return replayer->parked.line <= replayer->plan.last_line;
 }
 
-/* A row is fetched only when it is wanted, so that a long one does not come while another is held.
+/*
+ * A row is fetched only when it is wanted, so that a long one does not come while another is held.
  */
 static bool
 has_row(Replayer *replayer)

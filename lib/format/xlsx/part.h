@@ -43,7 +43,8 @@ struct Part {
 
 bool fx_read_part(Package, const char *name, Part *); /* false if there is no such part */
 
-/* For the start tags within a string: it collects the runs of text, but no aids to pronunciation.
+/*
+ * For the start tags within a string: it collects the runs of text, but no aids to pronunciation.
  */
 void fx_collect_string(Part *, const char *name);
 

@@ -236,7 +236,8 @@ end_row(Sheet *sheet)
 	}
 	fx_end_row(&sheet->rows, sheet->row, sheet->bad);
 	if (part->guessing) {
-		/* Shared strings can make a small piece huge, and only the real parser can park it.
+		/*
+		 * Shared strings can make a small piece huge, and only the real parser can park it.
 		 */
 		if (sheet->rows.text.len > (size_t)64 * FX_BLOCK)
 			fx_damaged(part, "a guess has grown too large");

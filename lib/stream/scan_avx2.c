@@ -186,6 +186,80 @@ list_bits(uint32_t *to, uint64_t mask, uint32_t base)
 	}
 }
 
+/*
+ * Keiser and Lemire's check of UTF-8. Each table gives the flaws of a pair of bytes that four of
+ * their bits allow; a flaw that all three allow is real.
+ */
+enum : uint8_t {
+	CUT_SHORT = 1,  /* a lead, and then no follower */
+	UNLED = 2,      /* ASCII, and then a follower */
+	PADDED_2 = 4,   /* C0 or C1 */
+	PADDED_3 = 8,   /* E0 80-9F */
+	SURROGATE = 16, /* ED A0-BF */
+	LOW_4 = 32,     /* F0, or F5 and up, and 80-8F */
+	HIGH_4 = 64,    /* F4 and up, and 90-BF */
+	LATER = 128, /* two followers, which is right just where a longer character is under way */
+	ALWAYS = CUT_SHORT | UNLED | LATER,
+	FOLLOWER = UNLED | PADDED_2 | LATER,
+};
+
+/* clang-format off */
+static const uint8_t by_first_high[16] = {
+	[0x0 ... 0x7] = UNLED,
+	[0x8 ... 0xB] = LATER,
+	[0xC] = CUT_SHORT | PADDED_2,
+	[0xD] = CUT_SHORT,
+	[0xE] = CUT_SHORT | PADDED_3 | SURROGATE,
+	[0xF] = CUT_SHORT | LOW_4 | HIGH_4,
+}, by_first_low[16] = {
+	[0x0] = ALWAYS | PADDED_2 | PADDED_3 | LOW_4,
+	[0x1] = ALWAYS | PADDED_2,
+	[0x2 ... 0x3] = ALWAYS,
+	[0x4] = ALWAYS | HIGH_4,
+	[0x5 ... 0xC] = ALWAYS | LOW_4 | HIGH_4,
+	[0xD] = ALWAYS | LOW_4 | HIGH_4 | SURROGATE,
+	[0xE ... 0xF] = ALWAYS | LOW_4 | HIGH_4,
+}, by_second_high[16] = {
+	[0x0 ... 0x7] = CUT_SHORT,
+	[0x8] = FOLLOWER | PADDED_3 | LOW_4,
+	[0x9] = FOLLOWER | PADDED_3 | HIGH_4,
+	[0xA ... 0xB] = FOLLOWER | SURROGATE | HIGH_4,
+	[0xC ... 0xF] = CUT_SHORT,
+};
+/* clang-format on */
+
+static inline __m256i
+look_up(const uint8_t table[static 16], __m256i low_bits)
+{
+	return _mm256_shuffle_epi8(
+	    _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table)),
+	    low_bits & _mm256_set1_epi8(15));
+}
+
+static inline __m256i
+utf8_flaws(const char *at)
+{
+	__m256i first = _mm256_loadu_si256((const void *)(at - 1)),
+	        second = _mm256_loadu_si256((const void *)at);
+	__m256i due = _mm256_subs_epu8(_mm256_loadu_si256((const void *)(at - 2)),
+	                  _mm256_set1_epi8(0xE0 - LATER)) |
+	              _mm256_subs_epu8(_mm256_loadu_si256((const void *)(at - 3)),
+	                  _mm256_set1_epi8(0xF0 - LATER));
+
+	return (look_up(by_first_high, _mm256_srli_epi16(first, 4)) & look_up(by_first_low, first) &
+	           look_up(by_second_high, _mm256_srli_epi16(second, 4))) ^
+	       (due & _mm256_set1_epi8((char)LATER));
+}
+
+#define HAVE_BREAKS_UTF8
+FX_INLINE bool
+breaks_utf8(const char *word)
+{
+	__m256i flaws = utf8_flaws(word) | utf8_flaws(word + 32);
+
+	return any_lane(flaws);
+}
+
 #include "stream/scan_loops.h"
 
 const Scanner fx_scan_avx2 = SCANNER("avx2");

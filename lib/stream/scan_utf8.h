@@ -4,6 +4,7 @@
 
 enum { LOOK_BACK = 3 };
 
+#ifndef HAVE_BREAKS_UTF8
 FX_INLINE bool
 breaks_utf8(const char *word)
 {
@@ -25,6 +26,7 @@ breaks_utf8(const char *word)
 	}
 	return any_lane(wrong);
 }
+#endif
 
 /* For a word that the text does not fill, or that has nothing before it. */
 static bool

@@ -42,6 +42,31 @@ finds_where_utf8_goes_wrong(void **)
 	free(buf.ptr);
 }
 
+/* Each pair of bytes, and then each of the tails that could matter, across the edge of a word. */
+static void
+judges_every_start_of_a_character(void **)
+{
+	static const char tails[][2] = { { 'a', 'a' }, { '\x80', 'a' }, { '\xBF', '\x80' } };
+	char bytes[2 * FX_WORD];
+
+	for (size_t pair = 0x7F00; pair <= UINT16_MAX; pair++)
+		for (size_t i = 0; i < FX_COUNT(tails); i++) {
+			size_t at = FX_WORD - below(5);
+			Text text = { memset(bytes, 'a', sizeof bytes),
+				below(2) ? at + 4 : sizeof bytes };
+
+			memcpy(bytes + at,
+			    (char[]){ (char)(pair >> 8), (char)pair, tails[i][0], tails[i][1] }, 4);
+
+			size_t valid = slow_valid_utf8(text);
+			while (next_scanner()) {
+				assert_int_equal(
+				    scanner->valid_utf8(text) == text.len, valid == text.len);
+				assert_int_equal(fx_valid_utf8(text), valid);
+			}
+		}
+}
+
 static void
 finds_one_byte_anywhere(void **)
 {
@@ -229,6 +254,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(finds_where_utf8_goes_wrong),
+		cmocka_unit_test(judges_every_start_of_a_character),
 		cmocka_unit_test(finds_one_byte_anywhere),
 		cmocka_unit_test(finds_and_escapes_bytes),
 		cmocka_unit_test(unescapes_and_quotes),

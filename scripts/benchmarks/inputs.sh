@@ -1,4 +1,5 @@
 # The data that every area shares. sample.c describes the shapes.
+# shellcheck disable=SC2034 # the other files use its variables
 
 for shape in main quoted crlf semicolons narrow wide tiny huge unicode escapes; do
 	input $shape.csv "sample $shape"

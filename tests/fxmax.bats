@@ -55,3 +55,9 @@ load common
 	fails 2 'fxmax -g a -g a a <in.fx' 'give -g once'
 	fails 1 'fxmax -g b a <in.fx' 'no column "b"'
 }
+
+@test "of rising values with ties, the earliest win" {
+	{ printf 'n\tv\n' && seq 1000 | awk '{ print $1 "\t" int(($1 - 1) / 4) }'; } >in.fx
+	succeeds 'fxmax v <in.fx' 'n\tv\n997\t249\n'
+	succeeds 'fxmax --top 6 v <in.fx | cut -f1' 'n\n997\n998\n999\n1000\n993\n994\n'
+}

@@ -135,18 +135,17 @@ sift_down(const Top *top, Group *group, size_t size)
 }
 
 FX_INLINE void
-fill(Top *top, Candidate *candidate, Item item)
+fill(Top *top, Candidate *candidate, Item item, uint64_t arrival)
 {
 	top->nkept += item.data.len + item.key.len - candidate->item.len;
-	*candidate =
-	    (Candidate){ fx_lead(item.key), ++top->narrived, candidate->item, item.data.len };
+	*candidate = (Candidate){ fx_lead(item.key), arrival, candidate->item, item.data.len };
 
 	char *to = fx_held_renew(&top->items, &candidate->item, item.data.len + item.key.len);
 	memcpy(mempcpy(to, item.data.ptr, item.data.len), item.key.ptr, item.key.len);
 }
 
 FX_INLINE void
-offer(Top *top, Group *group, Item item)
+offer(Top *top, Group *group, Item item, uint64_t arrival)
 {
 	size_t size = heap_size(top, group);
 
@@ -154,10 +153,14 @@ offer(Top *top, Group *group, Item item)
 		if (size > 0)
 			*(Candidate *)fx_held_add(&top->heaps, &group->others, sizeof(Candidate)) =
 			    (Candidate){};
-		fill(top, heap_at(top, group, size), item);
+		fill(top, heap_at(top, group, size), item, arrival);
 		sift_up(top, group, size);
-	} else if (compare_to(top, fx_lead(item.key), item, &group->worst) < 0) {
-		fill(top, &group->worst, item);
+		return;
+	}
+
+	int order = compare_to(top, fx_lead(item.key), item, &group->worst);
+	if (order < 0 || (order == 0 && arrival < group->worst.arrival)) {
+		fill(top, &group->worst, item, arrival);
 		if (size > 1)
 			sift_down(top, group, size);
 	}
@@ -271,13 +274,19 @@ offer_handful(Top *top, const Batch rows, const Text *keys)
 	size_t ncontenders = find_contenders(top, keys, contenders);
 	for (size_t i = 0; i < ncontenders; i++)
 		fetch_worst(top, top->lookup.values[contenders[i]]);
+
+	/* In rising input each would win in its turn, only to lose to those after it. */
+	bool backward = ncontenders > 1 && fx_compare_bytes(keys[contenders[ncontenders - 1]],
+	                                       keys[contenders[0]]) < 0;
 	for (size_t i = 0; i < ncontenders; i++) {
-		size_t row = contenders[i];
+		size_t row = contenders[backward ? ncontenders - 1 - i : i];
 
 		offer(top, top->lookup.values[row],
 		    (Item){ { keys[row].ptr, fx_min(keys[row].len, FX_SURE_KEY) },
-		        fx_rows(&rows, row, row + 1) });
+		        fx_rows(&rows, row, row + 1) },
+		    top->narrived + row + 1);
 	}
+	top->narrived += rows.nrows;
 }
 
 void

@@ -188,14 +188,11 @@ fx_take_flawed(Index *index)
 Text
 fx_nth_field(Text record, size_t col)
 {
-	for (Text rest = fx_slice(record, 0, record.len - 1);; col--) {
-		const char *tab = memchr(rest.ptr, '\t', rest.len);
-		size_t len = tab ? (size_t)(tab - rest.ptr) : rest.len;
+	Text field = fx_take_field(&record);
 
-		if (!tab || col == 0)
-			return fx_slice(rest, 0, len);
-		rest = fx_slice(rest, len + 1, rest.len);
-	}
+	for (; col > 0 && record.len > 0; col--)
+		field = fx_take_field(&record);
+	return field;
 }
 
 const char *

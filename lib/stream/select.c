@@ -135,9 +135,8 @@ fx_put_selected(Buffer *buf, const Selection *selection, const Batch *batch)
 static Text
 span_of(const Selection *selection, const struct Span *span, const Batch *batch, size_t row)
 {
-	return span->constant
-	           ? fx_slice(fx_contents(&selection->constants), span->from, span->to - 1)
-	           : fx_fields(batch, row, span->from, span->to);
+	return span->constant ? fx_span_constants(selection, span)
+	                      : fx_fields(batch, row, span->from, span->to);
 }
 
 static void

@@ -124,9 +124,19 @@ fx_is_null_field(Text field)
 	return field.len == 2 && field.ptr[0] == '\\' && field.ptr[1] == 'N';
 }
 
-/* From a record with its LF and no index. If it has too few fields, the last. */
-Text fx_nth_field(Text record, size_t col);
-Text fx_unescape(Text field, Arena *); /* the field itself if it holds no escape */
+/* For a record that has its LF and no index: takes its next field off it. */
+static inline Text
+fx_take_field(Text *text)
+{
+	const char *tab = memchr(text->ptr, '\t', text->len);
+	Text field = { text->ptr, tab ? (size_t)(tab - text->ptr) : text->len - 1 };
+
+	*text = fx_slice(*text, field.len + 1, text->len);
+	return field;
+}
+
+Text fx_nth_field(Text record, size_t col); /* likewise; if it has too few, the last */
+Text fx_unescape(Text field, Arena *);      /* the field itself if it holds no escape */
 
 /*
  * So that no command holds a second copy of a long record, a field longer than FX_BLOCK is written
@@ -222,6 +232,13 @@ typedef struct Selection {
 	size_t *uses, nuses, most_uses; /* of each column: they bound a record's length */
 	Buffer constants;
 } Selection;
+
+/* The fields of a span that is constant, without the last TAB. */
+static inline Text
+fx_span_constants(const Selection *selection, const struct Span *span)
+{
+	return fx_slice(fx_contents(&selection->constants), span->from, span->to - 1);
+}
 
 void fx_select_column(Selection *, size_t col);
 void fx_select_constant(Selection *, Text field);

@@ -286,8 +286,7 @@ write_spans(Delimited *in, size_t record)
 		struct Span span = selection->spans[i];
 
 		if (span.constant)
-			fx_write(out,
-			    fx_slice(fx_contents(&selection->constants), span.from, span.to - 1));
+			fx_write(out, fx_span_constants(selection, &span));
 		else
 			fx_write_converted(
 			    framer, &in->member, starts[span.from], starts[span.to] - 1, out);
@@ -326,8 +325,7 @@ pass_frame(Delimited *in)
 		    fx_batch_of(&in->index, fx_contents(&in->text), screen->ncols, nullptr);
 		fx_write_selected(out, &screen->rest, &taken);
 	}
-	/* The next command has all of such a record but its end, and can do nothing without that.
-	 */
+	/* The next command can do nothing with such a record until it has the end. */
 	if (lengthy)
 		fx_hurry_stdout();
 	fx_count_accepted(raw->nchosen);

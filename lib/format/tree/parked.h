@@ -91,17 +91,6 @@ bool fx_next_parked(Walk *, ParkedRow *); /* it lasts until the next call */
  */
 Text fx_like_rows(const Walk *, Text unwanted);
 
-/* Cuts the first field off what is left of a row's text. */
-static inline Text
-fx_take_field(Text *text)
-{
-	const char *tab = memchr(text->ptr, '\t', text->len);
-	Text field = { text->ptr, tab ? (size_t)(tab - text->ptr) : text->len - 1 };
-
-	*text = fx_slice(*text, field.len + 1, text->len);
-	return field;
-}
-
 /* What to make of parked rows. */
 typedef struct {
 	const char *path;

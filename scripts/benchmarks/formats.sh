@@ -64,10 +64,13 @@ for strings in inline shared; do
 	memory 64
 done
 
+# The mixed columns that qsv stores as they are spelled.
+xlsx_texts='fxread -c id,key,file,status,qty,name,note out.xlsx'
+
 job xlsx-out 2 'CSV to a workbook'
 fx 'fxread $data/tenth.csv | fxwrite -o out.xlsx'
 peer qsv 'qsv to xlsx --quiet out.xlsx $data/tenth.csv'
-answer 'fxread -c id,key,file,status,qty,name out.xlsx'
+answer "$xlsx_texts"
 memory 32
 
 for shape in $odd_shapes; do
@@ -89,7 +92,8 @@ for shape in $odd_shapes; do
 	job "$shape-xlsx-out" 1 "$shape.csv to a workbook"
 	fx "fxread $twentieth | fxwrite -o out.xlsx"
 	peer qsv "qsv to xlsx -d '$separator' --quiet out.xlsx $twentieth"
-	answer "fxread -c $id,$text out.xlsx | $bare"
+	answer "fxread out.xlsx | $bare"
+	[[ $shape != @(crlf|semicolons) ]] || answer "$xlsx_texts"
 done
 
 # These formats have no separator or line end to vary.
